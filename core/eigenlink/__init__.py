@@ -1,0 +1,1 @@
+"""Self-hosted link recommendations for websites."""

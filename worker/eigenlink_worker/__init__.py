@@ -1,0 +1,1 @@
+"""The background jobs: fold-ins, refits and their schedule."""
