@@ -1,0 +1,102 @@
+"""Variational EM: infer each side in turn, then re-estimate its prior and the noise."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from eigenlink.models.events import Floats
+from eigenlink.models.linalg import truncated_svd
+from eigenlink.models.ratings.posterior import (
+    MEAN,
+    SIZE,
+    UPPER,
+    Evidence,
+    Posterior,
+    infer,
+    steadiness,
+)
+from eigenlink.models.ratings.table import refilled
+
+ROUNDS = 30
+TRAITS = 64
+BLOCK = 512  # rows inferred at once: their matrices stay in the processor's cache
+FIRST_VARIANCE = 0.2  # generous, since a factor that starts small is slow to grow
+FIRST_NOISE = 0.5
+PRIOR_ROWS = 10  # the first guesses count as this many rows, which steadies a small site
+RIDGE = 1
+
+
+def traits_of(projections: Floats, counts: Floats) -> Floats:
+    """What someone's choice of items says, whatever the ratings were: r·V, how many, and 1."""
+    counts = np.maximum(counts, 1)[:, None]
+    columns = (projections / np.sqrt(counts), np.log(counts), np.ones_like(counts))
+    return np.hstack(columns, dtype=np.float32)
+
+
+class Side:
+    """The users or the items: one row of `ratings` and of `chosen` for each."""
+
+    def __init__(self, ratings: csr_array, chosen: csr_array) -> None:
+        size = ratings.shape[0]
+        degrees = np.diff(chosen.indptr).astype(np.float32)
+        self.basis = truncated_svd(csr_array(diags_array(degrees**-0.5) @ chosen), TRAITS)[1]
+        self.traits = traits_of(chosen @ self.basis, degrees)
+        width = self.traits.shape[1]
+        self.traits_gram = self.traits.T @ self.traits + RIDGE * np.eye(width)
+        self.regression = np.zeros((width, SIZE), np.float32)
+        self.precision = np.eye(SIZE, dtype=np.float32) / FIRST_VARIANCE
+
+        self.counts = np.diff(ratings.indptr).astype(np.float32)
+        self.blocks = []
+        for first in range(0, size, BLOCK):
+            block = ratings[first : first + BLOCK]
+            parts = (block, refilled(block, 1), refilled(block, block.data**2))
+            self.blocks.append((slice(first, first + BLOCK), *parts))
+        self.steadiness = np.ones(size, np.float32)
+        self.mean = np.empty((size, SIZE), np.float32)
+        self.moments = np.empty((size, len(UPPER[0])), np.float32)
+
+    def scatter(self) -> None:
+        """Start from random factors: from zeros, all would stay alike."""
+        start = np.random.default_rng(0).normal(0, 0.2, self.mean.T.shape).astype(np.float32)
+        self.moments[:] = Posterior(start, np.zeros((SIZE, SIZE, 1)), start[0]).moments().T
+
+    def update(self, other: "Side", noise: float) -> float:
+        """Infer every row and then the prior. Gives the noise that is left."""
+        other_means = np.ascontiguousarray(other.moments[:, MEAN])
+        spread = PRIOR_ROWS * FIRST_VARIANCE * np.eye(SIZE)
+        error = PRIOR_ROWS * FIRST_NOISE
+        for rows, values, ones, squares in self.blocks:
+            evidence = Evidence(
+                np.ascontiguousarray((ones @ other.moments).T),
+                np.ascontiguousarray((values @ other_means).T),
+                squares @ other.steadiness,
+                self.counts[rows],
+            )
+            prior_mean = self.regression.T @ self.traits[rows].T
+            found = infer(evidence, self.steadiness[rows] / noise, prior_mean, self.precision)
+            self.steadiness[rows] = steadiness(found.misfit, evidence.counts, noise)
+            self.mean[rows] = found.mean.T
+            self.moments[rows] = (found.moments() * self.steadiness[rows]).T
+            spread += found.covariance.sum(axis=-1)
+            error += float(found.misfit @ self.steadiness[rows])
+
+        self.regression[:] = np.linalg.solve(self.traits_gram, self.traits.T @ self.mean)
+        rest = self.mean - self.traits @ self.regression
+        self.precision[:] = np.linalg.inv((spread + rest.T @ rest) / (len(rest) + PRIOR_ROWS))
+        return error / (float(self.counts.sum()) + PRIOR_ROWS)
+
+    def stranger(self) -> Posterior:
+        """The prior of a row of which nothing is known."""
+        covariance = np.linalg.inv(self.precision)[:, :, None]
+        return Posterior(self.regression[-1:].T, covariance, np.zeros(1))
+
+
+def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, float]:
+    """The users, the items and the noise, from standardised ratings with no empty row or column."""
+    users, items = Side(ratings, chosen), Side(ratings.T.tocsr(), chosen.T.tocsr())
+    items.scatter()
+    noise = FIRST_NOISE
+    for _ in range(ROUNDS):
+        users.update(items, noise)
+        noise = items.update(users, noise)
+    return users, items, noise
