@@ -1,0 +1,89 @@
+"""Tell a file's format from its beginning, and hand it to the reader for that."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from eigenlink.files import access_log
+from eigenlink.files.cells import CHUNK, Cells
+from eigenlink.files.gone import GonePages
+from eigenlink.files.jsonlines import SavedSettings, read_json_lines
+from eigenlink.files.movielens import movielens_shape, read_movielens
+from eigenlink.files.options import ReadOptions
+from eigenlink.files.pages import html_files, is_html, read_pages
+from eigenlink.files.report import FileError, Report
+from eigenlink.files.sitemap import Entry, read_sitemap
+from eigenlink.files.source import Source, open_source
+from eigenlink.files.table import read_table
+
+_SITEMAP = re.compile(r"<(\w+:)?(urlset|sitemapindex)\b")
+
+Advance = Callable[[int], object]
+
+
+@dataclass
+class Reader:
+    """Reads the files of one command. Logs share their visitors' ids and their pages' fates."""
+
+    options: ReadOptions
+    secret: bytes
+    advance: Advance  # is told of bytes read
+    gone: GonePages = field(default_factory=GonePages)
+
+    def read(self, path: Path, report: Report) -> Iterator[Cells | SavedSettings]:
+        if path.is_dir() or is_html(path):
+            yield from _catalogue(read_pages(path, self.options, report, self.advance))
+            return
+        with (
+            _CountedFile(path, self.advance) as file,
+            open_source(path, file, self.options.encoding) as source,
+        ):
+            if not self.options.encoding and not source.encoding.startswith("utf"):
+                report.note(f"read as {source.encoding}; if that is wrong, pass --encoding")
+            yield from self._parts(source, report)
+
+    def _parts(self, source: Source, report: Report) -> Iterator[Cells | SavedSettings]:
+        first = source.first_line
+        if not first:
+            report.format = "empty"
+        elif first.startswith(("{", "[{")) or source.name.endswith((".json", ".jsonl", ".ndjson")):
+            yield from read_json_lines(source, self.options, report)
+        elif first.startswith("<") and _SITEMAP.search(source.head):
+            yield from _catalogue(read_sitemap(source, report))
+        elif first.startswith(("<?xml", "<!")):
+            raise FileError("this is markup, but no sitemap and not named .html")
+        elif any(map(access_log.LINE.match, source.head[:20_000].splitlines())):
+            yield from access_log.read_access_log(
+                source, self.options, report, self.secret, self.gone
+            )
+        elif shape := movielens_shape(source):
+            yield from read_movielens(source, *shape, report)
+        else:
+            yield from read_table(source, self.options, report)
+
+
+def size_of(path: Path) -> int:
+    """The bytes that reading this file or folder will report."""
+    return sum(file.stat().st_size for file in (html_files(path) if path.is_dir() else [path]))
+
+
+def _catalogue(entries: Iterator[Entry]) -> Iterator[Cells]:
+    while chunk := list(islice(entries, CHUNK)):
+        lines, rows = zip(*chunk, strict=True)
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        yield Cells(True, columns, lines, found=True)
+
+
+class _CountedFile(io.FileIO):
+    def __init__(self, path: Path, advance: Advance) -> None:
+        super().__init__(path)
+        self._advance = advance
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer) or 0
+        self._advance(size)
+        return size
