@@ -53,7 +53,7 @@ class RatingModel:
         deviation = float(ratings.data.std(dtype=np.float64))
         counts = np.bincount(ratings.indices, minlength=log.n_items)
         raters = np.flatnonzero(np.diff(ratings.indptr))
-        items = top(counts, np.count_nonzero(counts))
+        items = top(counts, int(np.count_nonzero(counts)))
         standard = refilled(ratings, (ratings.data - mean) / (deviation or 1))[raters][:, items]
         users, fitted, noise = train(standard, visit_matrix(log)[raters][:, items])
 

@@ -1,0 +1,111 @@
+"""The thesis's recommender: the users nearest by cosine vote, each as much as they are near.
+
+    score(j) = Σ cos(u, v) · M[v, j] / Σ cos(u, v)
+
+`vote` and `mean_rating` need only the neighbours' histories, so a service can find those itself.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from eigenlink.models.cosines import closest, nearest
+from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.models.interface import Prediction, Ranking
+from eigenlink.models.linalg import visit_matrix
+from eigenlink.models.live import Live
+from eigenlink.models.methods.shared import Means, ranking, visited, weighted_means
+from eigenlink.models.methods.svd import PlainSvd
+from eigenlink.models.ratings.table import rating_matrix
+
+__all__ = ["NEIGHBOURS", "FeatureNeighbours", "RawNeighbours", "mean_rating", "nearest", "vote"]
+
+NEIGHBOURS = 100
+
+
+def vote(
+    history: History, neighbours: Sequence[History], similarities: Floats, also: Ints | None = None
+) -> Ranking:
+    """The items that the neighbours visited and the user has not, and those in `also`."""
+    return _vote(history, visit_matrix(_log_of(neighbours)), similarities, also)
+
+
+def mean_rating(
+    neighbours: Sequence[History], similarities: Floats, items: Ints, means: Means
+) -> Prediction:
+    """The neighbours' weighted mean rating; from `PlainSvd.means` where none of them gave one."""
+    return _mean_rating(rating_matrix(_log_of(neighbours)), similarities, items, means)
+
+
+@dataclass(frozen=True)
+class _Neighbours(ABC):
+    visits: csr_array
+    ratings: csr_array
+    means: Means
+
+    @abstractmethod
+    def neighbours(self, history: History) -> Ranking:
+        """The nearest users of the fit, with their cosines."""
+
+    def rank(self, history: History, live: Live, also: Ints | None = None) -> Ranking:
+        users, cosines = self.neighbours(history)
+        return _vote(history, self.visits[users], cosines, also)
+
+    def predict(self, history: History, items: Ints) -> Prediction:
+        users, cosines = self.neighbours(history)
+        return _mean_rating(self.ratings[users], cosines, items, self.means)
+
+
+@dataclass(frozen=True)
+class FeatureNeighbours(_Neighbours):
+    """Cosines between users' features, r·V."""
+
+    svd: PlainSvd
+    features: Floats
+
+    @classmethod
+    def fit(cls, log: Log) -> Self:
+        svd, visits = PlainSvd.fit(log), visit_matrix(log)
+        return cls(visits, rating_matrix(log), svd.means, svd, visits @ svd.basis)
+
+    def neighbours(self, history: History) -> Ranking:
+        return nearest(self.features, self.svd.features(history), NEIGHBOURS)
+
+
+@dataclass(frozen=True)
+class RawNeighbours(_Neighbours):
+    """Cosines between users' rows of visits."""
+
+    visitors: csr_array  # items by users, with each user's column at length 1
+
+    @classmethod
+    def fit(cls, log: Log) -> Self:
+        visits, ratings = visit_matrix(log), rating_matrix(log)
+        visitors = visits.T.tocsr()
+        visitors.data /= np.sqrt(np.diff(visits.indptr))[visitors.indices]
+        return cls(visits, ratings, Means.of(ratings), visitors)
+
+    def neighbours(self, history: History) -> Ranking:
+        items = visited(history, self.visitors.shape[0])
+        return closest(self.visitors[items].sum(axis=0) / max(len(items), 1) ** 0.5, NEIGHBOURS)
+
+
+def _vote(history: History, visits: csr_array, weights: Floats, also: Ints | None) -> Ranking:
+    return ranking(weights @ visits / (weights.sum() or 1), history, also)
+
+
+def _mean_rating(ratings: csr_array, weights: Floats, items: Ints, means: Means) -> Prediction:
+    known = np.flatnonzero(items < ratings.shape[1])
+    given = ratings[:, items[known]].tocoo()
+    found = weighted_means(known[given.col], weights[given.row], given.data, means.at(items))
+    return means.prediction(found)
+
+
+def _log_of(histories: Sequence[History]) -> Log:
+    events = History(*map(np.concatenate, zip(History.of([]), *histories, strict=True)))
+    users = np.repeat(np.arange(len(histories)), [len(history.items) for history in histories])
+    return Log(users, *events, len(histories), int(events.items.max(initial=-1)) + 1)
