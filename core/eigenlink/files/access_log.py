@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from urllib.parse import urlsplit
 
 from crawlerdetect import CrawlerDetect
 
+from eigenlink.errors import InvalidError
 from eigenlink.files.cells import CHUNK, Cells
 from eigenlink.files.dates import parse_written
-from eigenlink.files.gone import GonePages
+from eigenlink.files.gone import SERVED, GonePages
 from eigenlink.files.options import ReadOptions
 from eigenlink.files.report import FileError, Report
 from eigenlink.files.source import Source
+from eigenlink.ids import item_id, origin_of
 
 _QUOTED = r'[^"\\]*(?:\\.[^"\\]*)*'
 LINE = re.compile(
@@ -39,54 +40,61 @@ _ADDRESSES_KEPT = 50_000
 def read_access_log(
     source: Source, options: ReadOptions, report: Report, secret: bytes, gone: GonePages
 ) -> Iterator[Cells]:
-    """Visits, with paths for items. Every answer that a page gave is also told to `gone`."""
+    """The visits. Every answer that a page gave, to anyone, is also told to `gone`."""
     report.format = "access log"
     if not options.base_url:
         raise FileError("a log holds only paths: pass --base-url, such as https://example.org")
-    own_host = _host(urlsplit(options.base_url).netloc)
-    is_bot = lru_cache(maxsize=1 << 16)(CrawlerDetect().is_crawler)
-    key = hashlib.sha256(b"visitors of a log:" + secret).digest()
-    traffic = _Traffic()
+    log = _Log(origin_of(options.base_url), options.client_field, secret, gone)
     numbered = enumerate(source.lines(errors="replace"), 1)
     while chunk := list(islice(numbered, CHUNK)):
         visits = []
         for number, line in chunk:
-            if not (found := LINE.match(line)) or (minute := _time(found)) is None:
-                if line.strip():
-                    report.skip(number, "not in the common or combined log format")
-                continue
-            host, client, _, second, _, request, status, agent = found.groups()
-            method, path = _page(request)
-            if host and _host(host) != own_host:
-                report.skip(number, "another site's request")
-                continue
-            if path is None:
-                report.skip(number, "an asset, not a page")
-                continue
-            if method not in ("GET", "HEAD"):
-                report.skip(number, "not a GET request")
-                continue
-            if agent is None:
-                report.note("this log has no user agents, so bots can't be told from people")
-            time = minute + int(second)
-            bot = agent is not None and (agent in ("", "-") or is_bot(agent))
-            gone.see(path, int(status), time, bot)
-            if bot:
-                report.skip(number, "a bot")
-            elif method == "HEAD":
-                report.skip(number, "not a GET request")
-            elif status not in ("200", "304"):
-                report.skip(number, "a redirect" if status[0] == "3" else "not a successful view")
-            else:
-                if options.client_field != 1:
-                    client = _field(line, options.client_field, number) or client
-                traffic.see(client)
-                visitor = hashlib.blake2b(f"{client} {agent}".encode(), key=key, digest_size=12)
-                visits.append((number, f"log-{visitor.hexdigest()}", path, time))
+            if not isinstance(visit := log.visit(line), str):
+                visits.append((number, *visit))
+            elif line.strip():
+                report.skip(number, visit)
         if visits:
             lines, users, items, times = zip(*visits, strict=True)
             yield Cells(False, {"user": users, "item": items, "time": times}, lines)
-    traffic.warn(report)
+    if log.lacks_agents:
+        report.note("this log has no user agents, so bots can't be told from people")
+    log.traffic.warn(report)
+
+
+class _Log:
+    def __init__(self, origin: str, client_field: int, secret: bytes, gone: GonePages) -> None:
+        self.origin, self.client_field, self.gone = origin, client_field, gone
+        self.host = _host(origin.partition("//")[2])
+        self.key = hashlib.sha256(b"visitors of a log:" + secret).digest()
+        self.traffic = _Traffic()
+        self.lacks_agents = False
+
+    def visit(self, line: str) -> tuple[str, str, float] | str:
+        """The visitor, the page and the time; or why this line is no visit."""
+        found = LINE.match(line)
+        if not found or (minute := _minute(found["minute"], found["zone"])) is None:
+            return "not in the common or combined log format"
+        host, client, _, second, _, request, status, agent = found.groups()
+        if host and _host(host) != self.host:
+            return "another site's request"
+        if not request.startswith(("GET /", "HEAD /")):
+            return "not a GET request"
+        if (url := _page(self.origin, request)) is None:
+            return "an asset, not a page"
+        self.gone.see(url, status, time := minute + int(second))
+        if request.startswith("HEAD"):
+            return "not a GET request"
+        if status not in SERVED:
+            return "a redirect" if status.startswith("3") else "not a successful view"
+        if agent is None:
+            self.lacks_agents = True
+        elif _is_bot(agent):
+            return "a bot"
+        if self.client_field != 1:
+            client = _field(line, self.client_field) or client
+        self.traffic.see(client)
+        visitor = hashlib.blake2b(f"{client} {agent}".encode(), key=self.key, digest_size=12)
+        return f"log-{visitor.hexdigest()}", url, time
 
 
 class _Traffic:
@@ -113,8 +121,9 @@ class _Traffic:
             )
 
 
-def _time(found: re.Match[str]) -> float | None:
-    return _minute(found["minute"], found["zone"])
+@lru_cache(maxsize=1 << 15)
+def _is_bot(agent: str) -> bool:
+    return agent in ("", "-") or bool(CrawlerDetect().is_crawler(agent[:500]))
 
 
 @lru_cache(maxsize=1024)
@@ -126,25 +135,24 @@ def _minute(minute: str, zone: str) -> float | None:
 
 
 @lru_cache(maxsize=1 << 14)
-def _page(request: str) -> tuple[str, str | None]:
-    """The method, and the path with its query; None for an asset. A garbled one has no method."""
-    method, _, rest = request.partition(" ")
-    target = _ESCAPED_BYTE.sub("%", rest.partition(" HTTP/")[0]).replace('\\"', "%22")
-    if not target.startswith("/"):
-        return "", ""
-    return method, None if _ASSET.search(target.partition("?")[0]) else target
+def _page(origin: str, request: str) -> str | None:
+    """The URL as live traffic would bring it; None for an asset, or for what is too long."""
+    target = request.partition(" ")[2].partition(" HTTP/")[0]
+    if _ASSET.search(target.partition("?")[0]):
+        return None
+    try:
+        return item_id(origin + _ESCAPED_BYTE.sub("%", target).replace('\\"', "%22"))
+    except InvalidError:
+        return None
 
 
 def _host(name: str) -> str:
     return name.lower().partition(":")[0].removeprefix("www.")
 
 
-def _field(line: str, position: int, number: int) -> str | None:
+def _field(line: str, position: int) -> str | None:
     """The first address in a field; None where the request came by no proxy."""
     fields: list[str] = _FIELD.findall(line)
-    if abs(position) > len(fields):
-        raise FileError(
-            f"line {number}: --client-field {position}, but it has {len(fields)} fields"
-        )
-    address = fields[position - (position > 0)].strip('"').partition(",")[0].strip()
+    field = fields[position - (position > 0)] if abs(position) <= len(fields) else "-"
+    address = field.strip('"').partition(",")[0].strip()
     return None if address in ("", "-") else address

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -10,7 +11,7 @@ from typing import Any
 import msgspec
 
 from eigenlink.events import Event
-from eigenlink.files.dates import Dates
+from eigenlink.files.dates import Dates, as_they_are, from_spreadsheet
 from eigenlink.files.options import ReadOptions
 from eigenlink.files.report import AmbiguousError, FileError, Report
 from eigenlink.ids import origin_of, shown
@@ -23,7 +24,7 @@ _NOTHING = ("", "NULL", "null", "\\N", None)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
 )
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")  # as 1.250,5
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -64,8 +65,11 @@ class Values:
             case "user" | "item":
                 return self._ids(field, column, faults)
             case "time" | "published" | "expires":
-                if ready := self.dates.as_they_are(column):
+                if ready := as_they_are(column):
                     return ready
+                if counted := from_spreadsheet(column):
+                    self.report.note(f"{field} is read as a spreadsheet's count of days from 1900")
+                    return counted
                 self.dates.learn_order(column)
                 read = self.dates.respell
             case "rating" | "seconds" | "boost":
@@ -107,10 +111,12 @@ class Values:
 
     def _number(self, text: str) -> float:
         mark = self.options.decimal_mark
-        if mark is None and _THOUSANDS.fullmatch(text):
-            raise AmbiguousError("could be thousands or a fraction: pass --decimal-mark")
-        if mark:
-            text = text.replace("." if mark == "comma" else ",", "")
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        if grouped := _GROUPED.fullmatch(text):
+            if mark is None and grouped[1] == "," and not grouped[2] and text.count(",") == 1:
+                raise AmbiguousError("could be thousands or a fraction: pass --decimal-mark")
+            if grouped[2] or grouped[1] != ("," if mark == "comma" else "."):
+                text = text.replace(grouped[1], "")
         try:
             number = float(text.replace(",", "."))
         except ValueError:

@@ -14,7 +14,7 @@ from eigenlink.files.cells import Cells, Values
 from eigenlink.files.jsonlines import SavedSettings
 from eigenlink.files.reading import Reader
 from eigenlink.files.report import FileError, Report
-from eigenlink.ids import item_id, origin_of, page_key, site_of
+from eigenlink.ids import origin_of, page_key, site_of
 from eigenlink.items import ItemChange
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings, page_matcher
 
@@ -124,12 +124,4 @@ class Checker:
 
     def gone_pages(self) -> list[str]:
         """The pages whose latest answer in the logs is 404, 410 or a permanent redirect."""
-        origin = origin_of(self.reader.options.base_url or "https://")
-
-        def key(path: str) -> str | None:
-            try:
-                return self.key_of(item_id(origin + path))
-            except InvalidError:
-                return None
-
-        return [item_id(origin + path) for path in self.reader.gone.paths(key)]
+        return self.reader.gone.urls(self.key_of)

@@ -18,25 +18,37 @@ _CLOCK = re.compile(r"(?:(?<=/\d{4}):|(?<![\d:+/-]))(\d\d?):([0-5]\d)(?::([0-5]\
 _ZONE_WORDS = re.compile(r"(GMT|UTC)(?=[+-])|\(.*\)$")
 
 
+def as_they_are(cells: Sequence[Any]) -> Sequence[Any] | None:
+    """A whole column at once, where it holds only Unix times or only ISO ones."""
+    try:
+        numbers = list(map(float, cells))
+        return numbers if min(numbers) > 1e8 and max(numbers) < 1e13 else None
+    except (TypeError, ValueError, OverflowError):
+        pass
+    try:
+        for cell in cells:
+            datetime.fromisoformat(cell)
+    except (TypeError, ValueError):
+        return None
+    return None if any(map(str.isdigit, cells)) else cells
+
+
+def from_spreadsheet(cells: Sequence[Any]) -> list[float | None] | None:
+    """Unix times, where every cell is a day of 1980 to 2099 as a spreadsheet counts them."""
+    try:
+        days = [float(cell.replace(",", ".")) if cell else None for cell in cells]
+    except (AttributeError, ValueError):
+        return None
+    if not any(days) or not all(day is None or 29_221 <= day < 73_051 for day in days):
+        return None
+    return [day and round((day - 25_569) * 86_400) for day in days]
+
+
 class Dates:
     """One file's times. A day above 12 settles which of day and month comes first."""
 
     def __init__(self, order: str | None) -> None:
         self.order = order
-
-    def as_they_are(self, cells: Sequence[Any]) -> Sequence[Any] | None:
-        """A whole column at once, where it holds only Unix times or only ISO ones."""
-        try:
-            numbers = list(map(float, cells))
-            return numbers if min(numbers) > 1e8 and max(numbers) < 1e13 else None
-        except (TypeError, ValueError, OverflowError):
-            pass
-        try:
-            for cell in cells:
-                datetime.fromisoformat(cell)
-        except (TypeError, ValueError):
-            return None
-        return None if any(map(str.isdigit, cells)) else cells
 
     def learn_order(self, cells: Iterable[Any]) -> None:
         for cell in cells:

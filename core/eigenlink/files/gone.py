@@ -5,53 +5,48 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-SERVED, MISSING, MOVED = (200, 304), (404, 410), (301, 308)
+SERVED, MISSING, MOVED = ("200", "304"), ("404", "410"), ("301", "308")
 
 
 @dataclass(slots=True)
 class _Answers:
-    """When one path last gave each kind of answer."""
+    """When one URL last gave each kind of answer."""
 
     served: float = -math.inf
-    refused: float = -math.inf  # missing for anyone, or moved for a person
-    moved_for_bot: float = -math.inf
+    missing: float = -math.inf
+    moved: float = -math.inf
     first_moved: float = math.inf
 
     @property
     def gone(self) -> float:
-        # A path that was served after a redirect has the kind from http to https, or to www.
-        # A person follows that one at once, but a bot may not, and leaves it as the last word.
-        bounces = self.first_moved <= self.served
-        return self.refused if bounces else max(self.refused, self.moved_for_bot)
+        # A URL that is served after a redirect has not moved: that one leads to https, or to www.
+        return self.missing if self.first_moved <= self.served else max(self.missing, self.moved)
 
 
 class GonePages:
     def __init__(self) -> None:
-        self._paths: defaultdict[str, _Answers] = defaultdict(_Answers)
+        self._urls: defaultdict[str, _Answers] = defaultdict(_Answers)
 
-    def see(self, path: str, status: int, time: float, bot: bool) -> None:
+    def see(self, url: str, status: str, time: float) -> None:
         if status in SERVED:
-            answers = self._paths[path]
+            answers = self._urls[url]
             answers.served = max(answers.served, time)
-        elif status in MISSING or status in MOVED:
-            answers = self._paths[path]
-            if status in MOVED:
-                answers.first_moved = min(answers.first_moved, time)
-            if status in MOVED and bot:
-                answers.moved_for_bot = max(answers.moved_for_bot, time)
-            else:
-                answers.refused = max(answers.refused, time)
+        elif status in MISSING:
+            answers = self._urls[url]
+            answers.missing = max(answers.missing, time)
+        elif status in MOVED:
+            answers = self._urls[url]
+            answers.moved = max(answers.moved, time)
+            answers.first_moved = min(answers.first_moved, time)
 
-    def paths(self, item_of: Callable[[str], str | None]) -> list[str]:
-        """One path for each item whose latest answer is 404, 410 or a permanent redirect."""
+    def urls(self, key_of: Callable[[str], str]) -> list[str]:
+        """One URL for each page whose latest answer is 404, 410 or a permanent redirect."""
         spellings = defaultdict(list)
-        for path in self._paths:
-            spellings[item_of(path)].append(path)
-        spellings.pop(None, None)  # paths that are no item
-        return [paths[0] for paths in spellings.values() if self._is_gone(paths)]
+        for url in self._urls:
+            spellings[key_of(url)].append(url)
+        return [urls[0] for urls in spellings.values() if self._is_gone(urls)]
 
     def _is_gone(self, spellings: list[str]) -> bool:
-        answers = [self._paths[path] for path in spellings]
         # That /a redirects says nothing against /a/: only a spelling that once worked can go.
-        working = [each for each in answers if each.served > -math.inf]
+        working = [self._urls[url] for url in spellings if self._urls[url].served > -math.inf]
         return not working or max(a.gone for a in working) > max(a.served for a in working)

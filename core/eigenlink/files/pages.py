@@ -43,8 +43,8 @@ def read_pages(
     for file in files:
         name = file.relative_to(path).as_posix() if path.is_dir() else file.name
         advance(size := file.stat().st_size)
-        if size > LARGEST_PAGE:
-            report.skip(name, f"larger than {LARGEST_PAGE >> 20} MB")
+        if not 0 < size <= LARGEST_PAGE:
+            report.skip(name, f"empty, or larger than {LARGEST_PAGE >> 20} MB")
             continue
         page = LexborHTMLParser(file.read_bytes(), encoding=True)
         address = re.sub(r"(?<![^/])index\.html?$", "", name)

@@ -16,6 +16,7 @@ from eigenlink.files.source import Source
 SEPARATORS = {",": "CSV", ";": "CSV", "\t": "TSV", "|": "CSV", " ": "table"}
 TITLE_LINES = 30  # how far down the header may be
 _LINE_END = re.compile(r"\r\n?|\n")
+_FOOTER = re.compile(r"```|(grand )?(total|sum)s?:?,[\d.,\s]*", re.IGNORECASE)
 
 Numbered = tuple[Sequence[int], list[list[str]]]  # rows, and the line on which each starts
 
@@ -39,6 +40,10 @@ def by_column(
     if unused := layout.unused(names):
         report.note(f"columns not used: {', '.join(unused)}")
     for lines, rows in chunks:
+        # In a catalogue, this would pass for an item.
+        if layout.catalogue and rows and _FOOTER.fullmatch(",".join(rows[-1])):
+            report.skip(lines[-1], "a footer, not an item")
+            lines, rows = lines[:-1], rows[:-1]
         first = next(iter(zip(*rows, strict=False)), [""])
         if set(map(len, rows)) != {len(names)} or not all(map(str.strip, first)):
             lines, rows = _squared(lines, rows, len(names), report)
