@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -20,6 +20,7 @@ from eigenlink.items import ItemChange
 CHUNK = 10_000  # rows
 
 _TYPES = {f.name: f.type for row in (ItemChange, Event) for f in msgspec.structs.fields(row)}
+_TYPES["undated"] = Annotated[float, msgspec.Meta(ge=0, le=1e9)] | None
 _NOTHING = ("", "NULL", "null", "\\N", None)
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
@@ -72,7 +73,7 @@ class Values:
                     return counted
                 self.dates.learn_order(column)
                 read = self.dates.respell
-            case "rating" | "seconds" | "boost":
+            case "rating" | "seconds" | "boost" | "undated":
                 read = self._number
             case "hidden":
                 read = _flag

@@ -1,46 +1,63 @@
 """Put files' rows through the API's own validation. Nothing here needs Redis."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from eigenlink.errors import InvalidError
-from eigenlink.events import Batch, Event, check_events
+from eigenlink.events import RATING, UNDATED, Event, check_events
+from eigenlink.files.batches import Events
 from eigenlink.files.cells import Cells, Values
-from eigenlink.files.jsonlines import SavedSettings
+from eigenlink.files.jsonlines import SETTINGS, Saved
 from eigenlink.files.reading import Reader
 from eigenlink.files.report import FileError, Report
-from eigenlink.ids import origin_of, page_key, site_of
+from eigenlink.ids import item_id, origin_of, page_key, site_of
 from eigenlink.items import ItemChange
+from eigenlink.models.events import Ints
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings, page_matcher
 
 _VISITS = ("view", "pageview", "page_view", "click")  # as other tools call them
 
 
+class _Withheld(msgspec.Struct):
+    item: str
+    reason: Literal["deleted", "hidden", "unconfirmed"]
+
+
 class Checker:
     """Checks files for a site, and works out the settings that the site needs for them."""
 
-    def __init__(self, reader: Reader, settings: Settings, is_new: bool = True) -> None:
-        self.reader, self.settings, self.is_new = reader, settings, is_new
+    def __init__(
+        self,
+        reader: Reader,
+        settings: Settings,
+        changes: Mapping[str, Any] | None = None,
+        is_new: bool = True,
+    ) -> None:
+        """`changes` are the owner's, and outrank the settings that an export brings."""
+        self.reader, self.changes, self.is_new = reader, changes or {}, is_new
+        self.before = self.settings = settings
+        self.withheld: dict[str, str] = {}  # an export's items, each with the reason
         self.types = list(BUILT_IN_WEIGHTS)  # a batch's types are positions in this list
         self.reports: list[Report] = []
         # The lowest and the highest rating, each with where it stands.
         self.lowest, self.highest = (math.inf, ""), (-math.inf, "")
         self._change({})
 
-    def check(self, paths: Sequence[Path]) -> Iterator[Batch | list[ItemChange]]:
+    def check(self, paths: Sequence[Path]) -> Iterator[Events | list[ItemChange]]:
         """The good rows, a run at a time. Ratings are let through whatever their scale."""
         for path in paths:
             self.reports.append(report := Report(str(path)))
             values = Values(self.reader.options, report)
             try:
                 for part in self.reader.read(path, report):
-                    if isinstance(part, SavedSettings):
-                        self._adopt(part.values, report)
+                    if isinstance(part, Saved):
+                        self._adopt(part, report)
                     elif part.catalogue:
                         yield self._items(values.read(part), report)
                     else:
@@ -54,25 +71,34 @@ class Checker:
         """What all spellings of a checked item share."""
         return page_key(item, self._own_sites)
 
-    def _adopt(self, saved: dict[str, Any], report: Report) -> None:
-        weights = Settings().changed(saved).event_weights
+    def _adopt(self, saved: Saved, report: Report) -> None:
+        """Take over an export's settings and withheld items, unless the site has its own."""
         if not self.is_new:
-            report.note(
-                "this site is in use, so it takes only event types from the file's settings"
-            )
+            report.note("this site is in use, so it keeps its own settings and gains only types")
+        if saved.section != SETTINGS:
+            try:
+                withheld = msgspec.convert(saved.values, _Withheld)
+                self.withheld[item_id(withheld.item)] = withheld.reason
+            except ValueError as error:
+                report.skip(saved.line, str(error))
+        elif self.is_new:
+            self._change(saved.values)
+        else:
+            weights = Settings().changed(saved.values).event_weights
             own = {name: weight for name, weight in weights.items() if name not in BUILT_IN_WEIGHTS}
-            saved = {"event_weights": own | self.settings.event_weights}
-        self._change(saved)
+            self._change({"event_weights": own | self.settings.event_weights})
 
     def _change(self, changes: dict[str, Any]) -> None:
-        self.settings = self.settings.changed(changes)
+        settings = self.settings.changed(changes)
+        weights = settings.event_weights | self.changes.get("event_weights", {})
+        self.settings = settings.changed({**self.changes, "event_weights": weights})
         if base := self.reader.options.base_url:
             origins = [*self.settings.allowed_origins, origin_of(base)]
             self.settings = self.settings.changed({"allowed_origins": origins})
         self._own_sites = frozenset(filter(None, map(site_of, self.settings.allowed_origins)))
         self.types += [name for name in self.settings.event_weights if name not in self.types]
 
-    def _events(self, cells: Cells, report: Report) -> Batch:
+    def _events(self, cells: Cells, report: Report) -> Events:
         columns = dict(cells.columns)
         if "type" in columns or "seconds" in columns:
             types = columns.get("type", repeat(None))
@@ -80,20 +106,31 @@ class Checker:
         arguments = (columns.get(name, repeat(None)) for name in Event.__struct_fields__)
         any_scale = msgspec.structs.replace(self.settings, rating_scale=(-1e6, 1e6))
         batch = check_events(list(map(Event, *arguments)), any_scale, self.types)
-        ratings = list(columns.get("rating", ()))
+        good = np.ones(len(cells.lines), bool)
         for rejection in batch.rejected:
             report.skip(cells.lines[rejection.index], rejection.error)
-            if ratings:
-                ratings[rejection.index] = None
-        if given := set(ratings) - {None}:
-            low, high = (
-                (rating, f"{report.file}, line {cells.lines[ratings.index(rating)]}")
-                for rating in (min(given), max(given))
-            )
-            self.lowest = min(self.lowest, low, key=lambda each: each[0])
-            self.highest = max(self.highest, high, key=lambda each: each[0])
+            good[rejection.index] = False
         report.events += batch.size
-        return batch
+        events = Events(**vars(batch), ordinals=np.zeros(batch.size, np.uint32))
+        self._note_ratings(events, cells, np.flatnonzero(good), report)
+        if "undated" not in columns:
+            return events
+        table = events.table.copy()
+        ordinals = np.array([ordinal or 0 for ordinal in columns["undated"]], np.uint32)[good]
+        events.ordinals = np.where(table["flags"] & UNDATED, 0, ordinals)
+        table["flags"][events.ordinals > 0] = UNDATED
+        return events.with_table(table)
+
+    def _note_ratings(self, events: Events, cells: Cells, rows: Ints, report: Report) -> None:
+        rated = events.table["type"] == RATING
+        if rated.any():
+            rows, values = rows[rated], events.table["value"][rated]
+            low, high = (
+                (cells.columns["rating"][row], f"{report.file}, line {cells.lines[row]}")
+                for row in rows[[values.argmin(), values.argmax()]]
+            )
+            self.lowest = low if low[0] < self.lowest[0] else self.lowest
+            self.highest = high if high[0] > self.highest[0] else self.highest
 
     def _type(self, name: str | None, seconds: float | None) -> str | None:
         if name is None:

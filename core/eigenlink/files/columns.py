@@ -22,6 +22,7 @@ EVENT_NAMES = {
     "seconds": "seconds dwell dwelltime timeonpage",
     "time": "time timestamp datetime eventtime eventtimestamp unixtime ts createdat ratedat "
     "visitedat date",
+    "undated": "undated",
     "title": "title pagetitle",
     "published": _PUBLISHED,
 }

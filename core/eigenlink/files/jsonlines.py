@@ -13,20 +13,25 @@ from eigenlink.files.options import ReadOptions
 from eigenlink.files.report import FileError, Report
 from eigenlink.files.source import Source
 
-SETTINGS, CATALOGUE = "settings", "catalogue"  # each is the only key of its line
+# Each of these is the only key of its line.
+SETTINGS, CATALOGUE, WITHHELD = "settings", "catalogue", "withheld"
 
 Record = dict[str, Any]
 _decode = msgspec.json.Decoder(Record).decode
 
 
 @dataclass(frozen=True)
-class SavedSettings:
+class Saved:
+    """An export's line of settings, or of an unlisted item that is withheld."""
+
+    section: str
+    line: int
     values: Record
 
 
 def read_json_lines(
     source: Source, options: ReadOptions, report: Report
-) -> Iterator[Cells | SavedSettings]:
+) -> Iterator[Cells | Saved]:
     report.format = "JSON Lines"
     if source.first_line.startswith("["):
         raise FileError("this is one JSON array: make it one object a line, with jq -c '.[]'")
@@ -36,8 +41,8 @@ def read_json_lines(
     for section, records in groupby(_records(source, report), _section):
         while chunk := list(islice(records, CHUNK)):
             lines, rows = zip(*chunk, strict=True)
-            if section == SETTINGS:
-                yield from (SavedSettings(row[SETTINGS]) for row in rows)
+            if section in (SETTINGS, WITHHELD):
+                yield from (Saved(section, line, row[section]) for line, row in chunk)
             elif section == CATALOGUE:
                 fields = {name: [row[CATALOGUE].get(name) for row in rows] for name in ITEM_NAMES}
                 yield Cells(True, fields, lines)
@@ -67,6 +72,6 @@ def _records(source: Source, report: Report) -> Iterator[tuple[int, Record]]:
 def _section(numbered: tuple[int, Record]) -> str | None:
     if len(record := numbered[1]) == 1:
         ((key, value),) = record.items()
-        if key in (SETTINGS, CATALOGUE) and isinstance(value, dict):
+        if key in (SETTINGS, CATALOGUE, WITHHELD) and isinstance(value, dict):
             return key
     return None

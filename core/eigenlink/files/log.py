@@ -6,14 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlink.events import RATING, UNDATED, Batch
+from eigenlink.events import RATING
+from eigenlink.files.batches import Events
 from eigenlink.files.checking import Checker
 from eigenlink.files.options import ReadOptions
 from eigenlink.files.reading import Advance, Reader
 from eigenlink.files.report import FileError, Report
-from eigenlink.models.events import Log
-from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
-from eigenlink.store.records import ROW, millis_of
+from eigenlink.keys import Keys
+from eigenlink.models.events import Ints, Log
+from eigenlink.settings import Settings
+from eigenlink.site.catalogue import Catalogue
+from eigenlink.site.reading import Reader as RecordReader
+from eigenlink.store.config import Config
+from eigenlink.store.records import RECORD, Records, millis_of
 
 
 class FileLog(NamedTuple):
@@ -37,38 +42,41 @@ def read_log(
     users: dict[str, int] = {}
     items: dict[str, int] = {}
     spellings: dict[str, str] = {}
-    user_runs, runs = [], [np.empty(0, ROW)]
-    for batch in checker.check([Path(path) for path in paths]):
-        if isinstance(batch, Batch) and batch.size:
-            rows = np.frombuffer(batch.rows, ROW).copy()
-            named = [spellings.setdefault(checker.key_of(item), item) for item in batch.items]
+    runs = []
+    for events in checker.check([Path(path) for path in paths]):
+        if isinstance(events, Events) and events.size:
+            rows = events.table.copy()
+            named = [spellings.setdefault(checker.key_of(item), item) for item in events.items]
             rows["item"] = np.array([items.setdefault(i, len(items)) for i in named])[rows["item"]]
-            positions = np.array([users.setdefault(user, len(users)) for user in batch.users])
-            user_runs.append(positions[rows["user"]])
-            runs.append(rows)
+            rows["seconds"][events.timeless] = rows["millis"][events.timeless] = 0
+            positions = np.array([users.setdefault(user, len(users)) for user in events.users])
+            runs.append((positions[rows["user"]].astype(np.int32), rows, events.ordinals))
     if reports is not None:
         reports += checker.reports
-    if not user_runs:
+    if not runs:
         causes = [each.cause for report in checker.reports for each in report.skipped.values()]
         raise FileError(": ".join(["no events were found", *causes[:1]]))
 
-    who, rows = np.concatenate(user_runs), np.concatenate(runs)
-    undated = rows["flags"] & UNDATED > 0
-    millis = np.where(undated, 0, millis_of(rows))
-    # A repeated row counts once, and of a user's undated ratings of an item, the last.
-    value = np.where(undated, 0, rows["value"])
-    keys = [millis, value, rows["type"], rows["item"], who]
+    owners, records = _once_each(*map(np.concatenate, zip(*runs, strict=True)))
+    config = Config(Keys("", ""), checker.settings, tuple(checker.types))
+    numbers, times, weights, ratings = RecordReader(config, Catalogue(Settings())).history(records)
+    if times.any():
+        times[times == 0] = times[times > 0].min()
+    log = Log(owners, numbers.astype(np.int32), times, weights, ratings, len(users), len(items))
+    return FileLog(log, list(users), list(items))
+
+
+def _once_each(owners: Ints, rows: Records, ordinals: Ints) -> tuple[Ints, Records]:
+    """The rows in order of time, less repeats. Of undated ratings of one item, the last stands."""
+    millis = millis_of(rows)
+    value = np.where((millis == 0) & (rows["type"] == RATING), 0, rows["value"])
+    keys = [ordinals, millis, value, rows["type"], rows["item"], owners]
     order = np.lexsort(keys)
     starts = np.flatnonzero(np.r_[True, np.any([np.diff(key[order]) != 0 for key in keys], 0)])
     first, last = order[starts], order[np.r_[starts[1:], len(order)] - 1]
     rows["value"][first] = rows["value"][last]
     kept = first[np.lexsort((first, millis[first]))]
-
-    rows, times = rows[kept], millis[kept] / 1000
-    if times.any():
-        times[times == 0] = times[times > 0].min()
-    by_name = BUILT_IN_WEIGHTS | checker.settings.event_weights
-    weights = np.array([by_name.get(name, 0) for name in checker.types], np.float32)[rows["type"]]
-    ratings = np.where(rows["type"] == RATING, rows["value"], np.float32("nan"))
-    columns = who[kept].astype(np.int32), rows["item"].astype(np.int32), times, weights, ratings
-    return FileLog(Log(*columns, len(users), len(items)), list(users), list(items))
+    records = np.zeros(len(kept), RECORD)
+    for name in ("item", "seconds", "millis", "value", "type"):
+        records[name] = rows[name][kept]
+    return owners[kept], records

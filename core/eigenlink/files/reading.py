@@ -11,7 +11,7 @@ from typing import Any
 from eigenlink.files import access_log
 from eigenlink.files.cells import CHUNK, Cells
 from eigenlink.files.gone import GonePages
-from eigenlink.files.jsonlines import SavedSettings, read_json_lines
+from eigenlink.files.jsonlines import Saved, read_json_lines
 from eigenlink.files.movielens import movielens_shape, read_movielens
 from eigenlink.files.options import ReadOptions
 from eigenlink.files.pages import html_files, is_html, read_pages
@@ -34,7 +34,7 @@ class Reader:
     advance: Advance  # is told of bytes read
     gone: GonePages = field(default_factory=GonePages)
 
-    def read(self, path: Path, report: Report) -> Iterator[Cells | SavedSettings]:
+    def read(self, path: Path, report: Report) -> Iterator[Cells | Saved]:
         if path.is_dir() or is_html(path):
             yield from _catalogue(read_pages(path, self.options, report, self.advance))
             return
@@ -46,7 +46,7 @@ class Reader:
                 report.note(f"read as {source.encoding}; if that is wrong, pass --encoding")
             yield from self._parts(source, report)
 
-    def _parts(self, source: Source, report: Report) -> Iterator[Cells | SavedSettings]:
+    def _parts(self, source: Source, report: Report) -> Iterator[Cells | Saved]:
         first = source.first_line
         if not first:
             report.format = "empty"

@@ -1,0 +1,159 @@
+"""Import files into a site: check all of them first, and only then store.
+
+Checked rows wait in a temporary file. So memory stays flat, a pipe is read once, and a fault on a
+file's last line leaves the site as it was.
+"""
+
+import pickle
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from eigenlink.errors import OutdatedError
+from eigenlink.events import Batch
+from eigenlink.files.batches import Events
+from eigenlink.files.checking import Checker
+from eigenlink.files.options import ReadOptions
+from eigenlink.files.reading import Advance, Reader
+from eigenlink.files.report import FileError, Report
+from eigenlink.files.undated import new_exported, new_undated
+from eigenlink.items import ItemChange
+from eigenlink.site import Site
+from eigenlink.site.listing import delete_item, put_items
+
+
+@dataclass
+class Outcome:
+    """What an import did to the site."""
+
+    new_events: int = 0
+    replaced_ratings: int = 0
+    repeated_events: int = 0
+    items: int = 0
+    hidden_pages: int = 0
+    settings: dict[str, Any] = field(default_factory=dict)  # those that changed
+
+
+class Import(ExitStack):
+    def __init__(
+        self, site: Site, options: ReadOptions, settings: Mapping[str, Any], advance: Advance
+    ) -> None:
+        """`settings` are changes to make with the import. `advance` hears of bytes, then rows."""
+        super().__init__()
+        self._site, self._advance = site, advance
+        site.sync()
+        self._checker = Checker(
+            Reader(options, site.secret, advance),
+            site.settings,
+            settings,
+            is_new=not len(site.catalogue),
+        )
+        self._first, self._last = (_Spool(self) for _ in range(2))
+
+    @property
+    def reports(self) -> list[Report]:
+        return self._checker.reports
+
+    def check(self, paths: Sequence[Path]) -> None:
+        """Read the files to their end. The site is not touched."""
+        for part in self._checker.check(paths):
+            if isinstance(part, Events):
+                # Undated rows go last, to find in place every dated rating that outranks them.
+                self._first.add(part.take(~part.timeless))
+                self._last.add(part.take(part.timeless))
+            else:
+                self._first.add(part)
+
+    def check_scale(self) -> None:
+        (low, high), checker = self._checker.settings.rating_scale, self._checker
+        (lowest, low_at), (highest, high_at) = checker.lowest, checker.highest
+        if lowest < low or highest > high:
+            rating, place = (highest, high_at) if highest > high else (lowest, low_at)
+            if not checker.is_new or lowest == highest:  # the site's own ratings must still fit
+                lowest, highest = min(low, lowest), max(high, highest)
+            raise FileError(
+                f"{place}: rating {rating:g} is outside this site's scale, {low:g} to {high:g}, so "
+                "nothing was stored. If the files are right, set the scale with "
+                f"--rating-scale {lowest:g} {highest:g}"
+            )
+
+    def store(self) -> Outcome:
+        site, outcome = self._site, Outcome()
+        self.check_scale()
+        old, new = map(msgspec.structs.asdict, (self._checker.before, self._checker.settings))
+        outcome.settings = {name: value for name, value in new.items() if value != old[name]}
+        site.change_settings(outcome.settings)
+        numbers = np.array([site.config.types.index(name) for name in self._checker.types])
+        for part in chain(self._first, self._last):
+            if isinstance(part, Events):
+                table = part.table.copy()
+                table["type"] = numbers[table["type"]]
+                self._store_events(part.with_table(table), outcome)
+                self._advance(part.size)
+            else:
+                put_items(site, part)
+                outcome.items += len(part)
+                self._advance(len(part))
+        self._withhold(outcome)
+        return outcome
+
+    def _store_events(self, events: Events, outcome: Outcome) -> None:
+        batch: Batch = events
+        replaced = 0
+        if events.timeless.any():
+            batch, replaced = new_undated(self._site, events)
+        elif events.ordinals.any():
+            batch = new_exported(self._site, events)
+        progress = self._site.store.work.progress
+        before = progress().sequence
+        try:
+            self._site.record(batch)
+        except OutdatedError:  # someone changed a setting or a key meanwhile
+            self._site.sync()
+            self._site.record(batch)
+        new = min(progress().sequence - before, batch.size)
+        outcome.new_events += new
+        outcome.replaced_ratings += replaced
+        outcome.repeated_events += events.size - new - replaced
+
+    def _withhold(self, outcome: Outcome) -> None:
+        """Hide the pages that logs show to be gone, and withhold what an exported site did."""
+        site = self._site
+        site.sync()
+        catalogue = site.catalogue
+        # Most of what is missing was never there, but only asked for by some scanner.
+        known = catalogue.numbers(self._checker.gone_pages()).tolist()
+        gone = [catalogue.ids[n] for n in known if catalogue.bar(n) not in ("hidden", "deleted")]
+        outcome.hidden_pages = len(gone)
+        for item, reason in (dict.fromkeys(gone, "hidden") | self._checker.withheld).items():
+            if reason == "deleted":
+                delete_item(site, item)
+            else:  # not by `put_items`, which would list the page
+                number = catalogue.number(item)
+                spellings = [item] if number is None else catalogue.spellings(number)
+                fields = {"hidden" if reason == "hidden" else "stranger": True}
+                site.store.items.change(dict.fromkeys(spellings, fields))
+
+
+class _Spool:
+    """A queue on disk, in a file that has no name and so goes with the process."""
+
+    def __init__(self, owner: ExitStack) -> None:
+        self._file = owner.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._count = 0
+
+    def add(self, part: Events | list[ItemChange]) -> None:
+        if part.size if isinstance(part, Events) else part:
+            pickle.dump(part, self._file)
+            self._count += 1
+
+    def __iter__(self) -> Iterator[Events | list[ItemChange]]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
