@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Prediction, Ranking
-from eigenlink.models.linalg import truncated_svd, visit_matrix
+from eigenlink.models.linalg import top, truncated_svd, visit_matrix
 from eigenlink.models.live import Live
 from eigenlink.models.methods.shared import Means, ranking, rows_at, visited
 from eigenlink.models.ratings.table import rating_matrix
 
 RANK = 50
 RATING_RANK = 16
-# With every feature kept, r·V·Vᵀ is r itself and recommends nothing.
-LIST_SHARE = 0.25
+LIST_RANKS = (2, 4, 8, 16, 32, RANK)
+RANK_SHARE = 0.25  # with every feature kept, r·V·Vᵀ is r itself and recommends nothing
+TRIAL_USERS = 20_000
+TRIAL_ITEMS = 3000
+TRIAL_QUESTIONS = 2000
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class PlainSvd:
 
     singular_values: Floats
     basis: Floats  # V, of the visits
-    list_rank: int
+    list_rank: int  # lists use only so many of the features
     means: Means
     rating_basis: Floats
 
@@ -37,10 +41,11 @@ class PlainSvd:
     def fit(cls, log: Log) -> Self:
         visits, ratings = visit_matrix(log), rating_matrix(log)
         values, basis = truncated_svd(visits, RANK)
-        most = min(np.count_nonzero(visits.sum(axis)) for axis in (0, 1))
+        full_rank = min(np.count_nonzero(visits.sum(axis)) for axis in (0, 1))
+        most = max(2, int(full_rank * RANK_SHARE))
         means = Means.of(ratings)
-        rating_basis = truncated_svd(means.centred(ratings), _few(RATING_RANK, int(most)))[1]
-        return cls(values, basis, _few(RANK, int(most)), means, rating_basis)
+        rating_basis = truncated_svd(means.centred(ratings), min(RATING_RANK, most))[1]
+        return cls(values, basis, _best_rank(visits, min(RANK, most)), means, rating_basis)
 
     def features(self, history: History) -> Floats:
         """r·V."""
@@ -63,5 +68,25 @@ class PlainSvd:
         return self.means.prediction(self.means.at(items) + generosity + taste)
 
 
-def _few(rank: int, most: int) -> int:
-    return min(rank, max(2, int(most * LIST_SHARE)))
+def _best_rank(visits: csr_array, most: int) -> int:
+    """The least rank that finds hidden visits within a standard error of the best rank."""
+    rng = np.random.default_rng(0)
+    visits = visits[:, top(visits.sum(axis=0), TRIAL_ITEMS)]
+    sample = visits[rng.permutation(np.flatnonzero(visits.sum(axis=1) > 1))[:TRIAL_USERS]]
+    asked = min(sample.shape[0] // 2, TRIAL_QUESTIONS)
+    if not asked:
+        return LIST_RANKS[0]
+    cells = rng.integers(sample.indptr[:asked], sample.indptr[1 : asked + 1])
+    unseen, hidden = sample[:asked].toarray() == 0, sample.indices[cells, None]
+    sample.data[cells] = 0
+    basis = truncated_svd(sample, most)[1]
+    features = sample[:asked] @ basis
+
+    def gains(rank: int) -> Floats:
+        scores = features[:, :rank] @ basis[:, :rank].T
+        ahead = unseen & (scores >= np.take_along_axis(scores, hidden, 1))
+        return np.reciprocal(ahead.sum(axis=1) + 1, dtype=np.float64)
+
+    trials = np.array([gains(rank) for rank in LIST_RANKS])
+    behind = trials[trials.mean(axis=1).argmax()] - trials
+    return LIST_RANKS[np.argmax(behind.mean(axis=1) <= behind.std(axis=1) / asked**0.5)]

@@ -1,0 +1,56 @@
+"""`eigenlink evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from eigenlink.cli.reader_options import reader_options
+
+if TYPE_CHECKING:
+    from eigenlink.files import ReadOptions
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option(
+    "--report",
+    metavar="FILE.html",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write one page with tables and plots.",
+)
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    metavar="NAME",
+    help="Run only this method and the baseline. Repeat it for more.",
+)
+@reader_options
+def evaluate(
+    file: Path, as_json: bool, report: Path | None, methods: tuple[str, ...], options: "ReadOptions"
+) -> None:
+    """Compare every method on a file of events, or on the site's own."""
+    import msgspec
+
+    from eigenlink.evaluation.comparison import compare
+    from eigenlink.evaluation.tables import summary, tables
+    from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
+
+    if report and not report.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {report.parent}", param_hint="--report")
+    with progress_bar() as progress:
+        log = log_of_file(file, options)
+        result = compare(log, methods, progress)
+    if as_json:
+        click.echo(msgspec.json.encode(result))
+    else:
+        click.echo(summary(result))
+        for table in tables(result):
+            show(table)
+    if report:
+        from eigenlink.evaluation.report import html_report
+
+        report.write_text(html_report(result, file.name), encoding="utf-8")
+        click.echo(f"\nThe report is in {report}", err=True)

@@ -1,0 +1,131 @@
+"""Every method's accuracy on one log."""
+
+import time
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar, cast
+
+import msgspec
+import numpy as np
+
+from eigenlink.errors import InvalidError
+from eigenlink.evaluation.figures import Answers, Figures, figures
+from eigenlink.evaluation.replay import LIST_LENGTH, Replay
+from eigenlink.evaluation.split import Split
+from eigenlink.models.events import Log
+from eigenlink.models.interface import Ranker, Rater
+from eigenlink.models.linalg import truncated_svd, visit_matrix
+from eigenlink.models.methods.registry import BASELINE, METHODS
+from eigenlink.models.methods.shared import UnsuitableDataError
+from eigenlink.models.methods.svd import RANK
+
+Answer = TypeVar("Answer")
+Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
+
+
+class Row(Figures, kw_only=True):
+    """One method's figures over all questions, and over each kind of user's."""
+
+    method: str
+    fit_seconds: float | None = None
+    newcomers: Figures = msgspec.field(default_factory=Figures)
+    regulars: Figures = msgspec.field(default_factory=Figures)
+    skipped: str | None = None  # why the method could not run
+
+
+class Asked(msgspec.Struct):
+    newcomers: int
+    regulars: int
+
+
+class Comparison(msgspec.Struct):
+    events: int
+    users: int
+    items: int
+    split: str  # "time" or "random"
+    fitted_on: int
+    held_out: int
+    list_length: int
+    list_questions: Asked
+    rating_questions: Asked
+    singular_values: list[float]
+    methods: list[Row]
+
+
+def compare(
+    log: Log, names: Collection[str] = (), progress: Progress = lambda work, done: None
+) -> Comparison:
+    """Fit and question the named methods, or all, one at a time. The baseline always runs."""
+    if unknown := sorted(set(names) - set(METHODS)):
+        raise InvalidError(f"there is no method {unknown[0]!r}; choose from {', '.join(METHODS)}")
+    chosen = [name for name in METHODS if name == BASELINE or name in names or not names]
+    progress("Splitting", 0)
+    split = Split.of(log)
+    replay, answers, rows = Replay(split), {}, []
+    for turn, name in enumerate(chosen):
+
+        def report(work: str, done: float, turn: int = turn) -> None:
+            progress(f"{work} {chosen[turn]}", (turn + done) / len(chosen))
+
+        try:
+            answers[name], seconds = _run(name, split, replay, report)
+        except UnsuitableDataError as error:
+            rows.append(Row(method=name, skipped=str(error)))
+            continue
+        overall, newcomers, regulars = (
+            figures(split, answers[name], answers[BASELINE], kind) for kind in (None, True, False)
+        )
+        fields = msgspec.structs.asdict(overall)
+        rows.append(
+            Row(method=name, fit_seconds=seconds, newcomers=newcomers, regulars=regulars, **fields)
+        )
+    list_questions, rating_questions = (
+        Asked(int(each.newcomer.sum()), int((~each.newcomer).sum()))
+        for each in (split.lists, split.ratings)
+    )
+    return Comparison(
+        events=len(log),
+        users=len(np.unique(log.users)),
+        items=len(np.unique(log.items)),
+        split="time" if split.by_time else "random",
+        fitted_on=split.cut,
+        held_out=len(split.log) - split.cut,
+        list_length=LIST_LENGTH,
+        list_questions=list_questions,
+        rating_questions=rating_questions,
+        singular_values=truncated_svd(visit_matrix(split.past), RANK)[0].tolist(),
+        methods=rows,
+    )
+
+
+def _run(name: str, split: Split, replay: Replay, report: Progress) -> tuple[Answers, float]:
+    """One method's answers, and the seconds that its fit took."""
+    method, no_ratings = METHODS[name], _why_no_ratings(split)
+    if no_ratings and not method.ranks:
+        raise UnsuitableDataError(no_ratings)
+    report("Fitting", 0)
+    began = time.perf_counter()
+    model = method.model.fit(split.past)
+    seconds = time.perf_counter() - began
+
+    def gathered(answers: Iterable[Answer], count: int, start: float) -> list[Answer]:
+        found: list[Answer] = []
+        for answer in answers:
+            report("Asking", start + len(found) / count / 3)
+            found.append(answer)
+        return found
+
+    lists = ratings = None
+    if method.ranks:
+        lists = np.array(gathered(replay.lists(cast(Ranker, model)), len(split.lists.rows), 1 / 3))
+    if method.rates and not no_ratings:
+        given = replay.ratings(cast(Rater, model))
+        ratings = np.array(gathered(given, len(split.ratings.rows), 2 / 3))
+    return Answers(lists, ratings), seconds
+
+
+def _why_no_ratings(split: Split) -> str | None:
+    if np.isnan(split.log.ratings).all():
+        return "needs ratings, and there are none"
+    if np.isnan(split.past.ratings).all():
+        return "needs ratings, and all of them are in the held-out events"
+    return None if len(split.ratings.rows) else "needs ratings among the held-out events"
