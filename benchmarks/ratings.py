@@ -136,7 +136,7 @@ def _rms(errors: Any) -> float:
 
 def main(folder: Path) -> None:
     def show(title: str, figures: dict[str, float]) -> None:
-        print(title, *(f"  {name:<28}{value:.3f}" for name, value in figures.items()), sep="\n")
+        print(title, *(f"  {name:<32}{value:.3f}" for name, value in figures.items()), sep="\n")
 
     for name in RATED_SETS:
         log = read_log([folder / f"{name}.csv.gz"]).log

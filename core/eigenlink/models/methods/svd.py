@@ -85,7 +85,8 @@ def _best_rank(visits: csr_array, most: int) -> int:
     def gains(rank: int) -> Floats:
         scores = features[:, :rank] @ basis[:, :rank].T
         ahead = unseen & (scores >= np.take_along_axis(scores, hidden, 1))
-        return np.reciprocal(ahead.sum(axis=1) + 1, dtype=np.float64)
+        places: Ints = ahead.sum(axis=1) + 1
+        return 1 / places
 
     trials = np.array([gains(rank) for rank in LIST_RANKS])
     behind = trials[trials.mean(axis=1).argmax()] - trials
