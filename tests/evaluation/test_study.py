@@ -68,4 +68,4 @@ def test_the_command_writes_four_plots_and_tables(tmp_path):
         assert (out / f"{experiment.name}.png").read_bytes().startswith(b"\x89PNG")
         header, *rows = csv.reader((out / f"{experiment.name}.csv").read_text().splitlines())
         assert header == ["neighbours", "5 features", "10 features", "25 features", "raw cosine"]
-        assert [row[0] for row in rows] == ["1", "2", "5", "10", "20", "29"]
+        assert [row[0] for row in rows] == ["3", "5", "10", "20", "29"]

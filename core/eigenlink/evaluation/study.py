@@ -16,9 +16,11 @@ from eigenlink.models.ratings.table import rating_matrix
 ITEMS = 1000  # the most visited
 LEAST_VISITS = 4
 LEAST_USERS = 10
-NEIGHBOURS = (1, 2, 5, 10, 20, 35, 50, 75, 100, 150, 250, 500)
+NEIGHBOURS = (3, 5, 10, 20, 35, 50, 75, 100, 150, 250, 500)
 FEATURES = (5, 10, 25, 50, 100)
-SMOOTHING = 1  # popularity votes as this many more neighbours, so that no chance is 0 or 1
+# Popularity's share of every chance, so that none is 0 or 1. A share that shrank with the number of
+# neighbours would bend the curves that the study is about.
+SMOOTHING = 0.1
 LIKED, DISLIKED = 2, -2
 
 
@@ -116,8 +118,8 @@ def _chances(cosines: Floats, votes: Floats, counts: Ints) -> Floats:
     places = top(cosines.round(9), len(cosines)).argsort()
     alike = (places[:, None] < counts).astype(np.float64)
     weighted = alike * np.maximum(cosines, 1e-9)[:, None]
-    weights = np.hstack([alike, weighted * counts / weighted.sum(axis=0)])
+    weights = np.hstack([alike, weighted])
+    shares = votes.T @ (weights / weights.sum(axis=0))
     popularity = (votes.sum(axis=0) + 0.5) / (len(votes) + 1)
-    totals = votes.T @ weights + SMOOTHING * popularity[:, None]
-    chances: Floats = totals / (np.tile(counts, 2) + SMOOTHING)
+    chances: Floats = (1 - SMOOTHING) * shares + SMOOTHING * popularity[:, None]
     return chances

@@ -55,7 +55,7 @@ class RatingModel:
         raters = np.flatnonzero(np.diff(ratings.indptr))
         items = top(counts, int(np.count_nonzero(counts)))
         standard = refilled(ratings, (ratings.data - mean) / (deviation or 1))[raters][:, items]
-        users, fitted, noise = train(standard, visit_matrix(log)[raters][:, items])
+        users, fitted, basis, noise = train(standard, visit_matrix(log)[raters][:, items])
 
         rows = np.full(log.n_items + 1, len(items), np.int32)
         rows[items] = np.arange(len(items))
@@ -71,7 +71,7 @@ class RatingModel:
             means=np.ascontiguousarray(moments[:, MEAN]),
             moments=moments,
             steadiness=np.append(fitted.steadiness, np.float32(1)),
-            basis=np.pad(users.basis, ((0, 1), (0, 0))),
+            basis=np.pad(basis, ((0, 1), (0, 0))),
             typical=(fitted.counts @ known / ratings.nnz)[SQUARE[:SIZE, :SIZE]],
             regression=users.regression,
             precision=users.precision,

@@ -33,14 +33,12 @@ def traits_of(projections: Floats, counts: Floats) -> Floats:
 
 
 class Side:
-    """The users or the items: one row of `ratings` and of `chosen` for each."""
+    """The users or the items: one row of `ratings` and of `traits` for each."""
 
-    def __init__(self, ratings: csr_array, chosen: csr_array) -> None:
+    def __init__(self, ratings: csr_array, traits: Floats) -> None:
         size = ratings.shape[0]
-        degrees = np.diff(chosen.indptr).astype(np.float32)
-        self.basis = truncated_svd(csr_array(diags_array(degrees**-0.5) @ chosen), TRAITS)[1]
-        self.traits = traits_of(chosen @ self.basis, degrees)
-        width = self.traits.shape[1]
+        self.traits = traits
+        width = traits.shape[1]
         self.traits_gram = self.traits.T @ self.traits + RIDGE * np.eye(width)
         self.regression = np.zeros((width, SIZE), np.float32)
         self.precision = np.eye(SIZE, dtype=np.float32) / FIRST_VARIANCE
@@ -91,12 +89,21 @@ class Side:
         return Posterior(self.regression[-1:].T, covariance, np.zeros(1))
 
 
-def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, float]:
-    """The users, the items and the noise, from standardised ratings with no empty row or column."""
-    users, items = Side(ratings, chosen), Side(ratings.T.tocsr(), chosen.T.tocsr())
+def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, Floats, float]:
+    """The users, the items, the V of users' traits, and the noise.
+
+    `ratings` is standardised, and has no empty row or column. `chosen` has 1 for any event.
+    """
+    by_user, by_item = chosen.sum(axis=1), chosen.sum(axis=0)
+    basis = truncated_svd(csr_array(diags_array(by_user**-0.5) @ chosen), TRAITS)[1]
+    # The items' r·V is V·S of the transpose, which spares a V with a row for every user.
+    strengths, audiences = truncated_svd(csr_array(chosen @ diags_array(by_item**-0.5)), TRAITS)
+    audiences = audiences * strengths * np.sqrt(by_item)[:, None]
+    users = Side(ratings, traits_of(chosen @ basis, by_user))
+    items = Side(ratings.T.tocsr(), traits_of(audiences, by_item))
     items.scatter()
     noise = FIRST_NOISE
     for _ in range(ROUNDS):
         users.update(items, noise)
         noise = items.update(users, noise)
-    return users, items, noise
+    return users, items, basis, noise
