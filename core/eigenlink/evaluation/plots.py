@@ -50,7 +50,7 @@ def curves(study: Study, number: int) -> Figure:
     axes.set_xticks(study.neighbours, map(str, study.neighbours))
     axes.minorticks_off()
     axes.set_title(f"{EXPERIMENTS[number].title}: {study.users:,} users", loc="left")
-    axes.legend(frameon=False)
+    axes.legend(loc="lower right", frameon=False)
     return plot
 
 

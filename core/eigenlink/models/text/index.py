@@ -68,6 +68,12 @@ class TextIndex:
         likeness: Floats = vectors[len(read) :] @ taste / max(float(taste @ taste) ** 0.5, 1e-6)
         return np.minimum(np.maximum(likeness, 0), 1)
 
+    def near(self, history: History, fresh: FreshTexts | None = None) -> Ints:
+        """A few thousand items, among which are those that suit this history best."""
+        read = self.vectors(history.items[-RECENT_EVENTS:], fresh)
+        shelved = self.shelves.near(history.weights[-RECENT_EVENTS:] @ read[:, :TOPICS])
+        return np.union1d(shelved, fresh.items) if fresh else shelved
+
     def search(self, query: str, count: int, fresh: FreshTexts | None = None) -> Ranking:
         """Items that hold the query's words or are near its meaning. Unknown words find nothing."""
         hashes = terms_of(query).hashes[:QUERY_TERMS]
