@@ -47,9 +47,9 @@ def read():
     """What importing these files would store."""
 
     def read(*paths, secret=b"secret", **options):
-        checker = Checker(Reader(ReadOptions(**options), secret, lambda size: None), Settings())
+        checker = Checker(Reader(ReadOptions(**options), secret), Settings())
         events, items = [], []
-        for part in checker.check(paths):
+        for part in checker.check(paths, lambda size: None):
             if not isinstance(part, Batch):
                 items += msgspec.to_builtins(part)
                 continue

@@ -14,7 +14,7 @@ from eigenlink.events import RATING, UNDATED, Event, check_events
 from eigenlink.files.batches import Events
 from eigenlink.files.cells import Cells, Values
 from eigenlink.files.jsonlines import SETTINGS, Saved
-from eigenlink.files.reading import Reader
+from eigenlink.files.reading import Advance, Reader
 from eigenlink.files.report import FileError, Report
 from eigenlink.ids import item_id, origin_of, page_key, site_of
 from eigenlink.items import ItemChange
@@ -49,13 +49,13 @@ class Checker:
         self.lowest, self.highest = (math.inf, ""), (-math.inf, "")
         self._change({})
 
-    def check(self, paths: Sequence[Path]) -> Iterator[Events | list[ItemChange]]:
+    def check(self, paths: Sequence[Path], advance: Advance) -> Iterator[Events | list[ItemChange]]:
         """The good rows, a run at a time. Ratings are let through whatever their scale."""
         for path in paths:
             self.reports.append(report := Report(str(path)))
             values = Values(self.reader.options, report)
             try:
-                for part in self.reader.read(path, report):
+                for part in self.reader.read(path, report, advance):
                     if isinstance(part, Saved):
                         self._adopt(part, report)
                     elif part.catalogue:

@@ -42,15 +42,15 @@ class Outcome:
 
 
 class Import(ExitStack):
-    def __init__(
-        self, site: Site, options: ReadOptions, settings: Mapping[str, Any], advance: Advance
-    ) -> None:
-        """`settings` are changes to make with the import. `advance` hears of bytes, then rows."""
+    """One import. Leaving its `with` block frees the temporary files."""
+
+    def __init__(self, site: Site, options: ReadOptions, settings: Mapping[str, Any]) -> None:
+        """`settings` are changes to make with the import."""
         super().__init__()
-        self._site, self._advance = site, advance
+        self._site = site
         site.sync()
         self._checker = Checker(
-            Reader(options, site.secret, advance),
+            Reader(options, site.secret),
             site.settings,
             settings,
             is_new=not len(site.catalogue),
@@ -61,9 +61,9 @@ class Import(ExitStack):
     def reports(self) -> list[Report]:
         return self._checker.reports
 
-    def check(self, paths: Sequence[Path]) -> None:
+    def check(self, paths: Sequence[Path], advance: Advance) -> None:
         """Read the files to their end. The site is not touched."""
-        for part in self._checker.check(paths):
+        for part in self._checker.check(paths, advance):
             if isinstance(part, Events):
                 # Undated rows go last, to find in place every dated rating that outranks them.
                 self._first.add(part.take(~part.timeless))
@@ -84,7 +84,8 @@ class Import(ExitStack):
                 f"--rating-scale {lowest:g} {highest:g}"
             )
 
-    def store(self) -> Outcome:
+    def store(self, advance: Advance) -> Outcome:
+        """Store what was checked. `advance` is told of rows."""
         site, outcome = self._site, Outcome()
         self.check_scale()
         old, new = map(msgspec.structs.asdict, (self._checker.before, self._checker.settings))
@@ -96,11 +97,11 @@ class Import(ExitStack):
                 table = part.table.copy()
                 table["type"] = numbers[table["type"]]
                 self._store_events(part.with_table(table), outcome)
-                self._advance(part.size)
+                advance(part.size)
             else:
                 put_items(site, part)
                 outcome.items += len(part)
-                self._advance(len(part))
+                advance(len(part))
         self._withhold(outcome)
         return outcome
 

@@ -38,12 +38,12 @@ def read_log(
     Where no row has a time, `log.times` is all 0 and the rows keep their order. Undated rows among
     dated ones come first. Each file's account of what was skipped is added to `reports`.
     """
-    checker = Checker(Reader(options or ReadOptions(), b"", advance), Settings())
+    checker = Checker(Reader(options or ReadOptions(), b""), Settings())
     users: dict[str, int] = {}
     items: dict[str, int] = {}
     spellings: dict[str, str] = {}
     runs = []
-    for events in checker.check([Path(path) for path in paths]):
+    for events in checker.check([Path(path) for path in paths], advance):
         if isinstance(events, Events) and events.size:
             rows = events.table.copy()
             named = [spellings.setdefault(checker.key_of(item), item) for item in events.items]

@@ -31,15 +31,15 @@ class Reader:
 
     options: ReadOptions
     secret: bytes
-    advance: Advance  # is told of bytes read
     gone: GonePages = field(default_factory=GonePages)
 
-    def read(self, path: Path, report: Report) -> Iterator[Cells | Saved]:
+    def read(self, path: Path, report: Report, advance: Advance) -> Iterator[Cells | Saved]:
+        """`advance` is told of bytes read."""
         if path.is_dir() or is_html(path):
-            yield from _catalogue(read_pages(path, self.options, report, self.advance))
+            yield from _catalogue(read_pages(path, self.options, report, advance))
             return
         with (
-            _CountedFile(path, self.advance) as file,
+            _CountedFile(path, advance) as file,
             open_source(path, file, self.options.encoding) as source,
         ):
             if not self.options.encoding and not source.encoding.startswith("utf"):

@@ -1,0 +1,131 @@
+"""`eigenlink import`."""
+
+import gc
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from eigenlink.cli.common import (
+    describe_fit,
+    json_option,
+    opened,
+    print_json,
+    printable,
+    refit_and_wait,
+    site_options,
+)
+from eigenlink.cli.progress import counted, progress
+from eigenlink.cli.reader_options import reader_options
+
+if TYPE_CHECKING:
+    from eigenlink.files import ReadOptions, Report
+    from eigenlink.files.importing import Outcome
+
+
+def _weights(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, float]:
+    try:
+        return {name: float(weight) for name, weight in (pair.split("=") for pair in pairs)}
+    except ValueError:
+        raise click.BadParameter("write TYPE=WEIGHT, as in purchase=5") from None
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what would be read, and store nothing.")
+@click.option("--no-refit", is_flag=True, help="Don't fit a new model afterwards.")
+@click.option(
+    "--rating-scale", type=(float, float), metavar="LOW HIGH", help="Set the site's rating scale."
+)
+@click.option(
+    "--event-weight",
+    "event_weights",
+    multiple=True,
+    callback=_weights,
+    metavar="TYPE=WEIGHT",
+    help="Add an event type to the site. A visit weighs 1.",
+)
+@click.option("--catalogue", is_flag=True, help="Read tables as items, not as events.")
+@click.option("--links", is_flag=True, help="From HTML, list the outbound links, not the pages.")
+@reader_options
+@site_options
+@json_option
+def import_files(
+    files: tuple[Path, ...],
+    dry_run: bool,
+    no_refit: bool,
+    catalogue: bool,
+    links: bool,
+    options: "ReadOptions",
+    data_dir: Path,
+    site_name: str,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Read events or a catalogue from files, then refit.
+
+    FILES are CSV, TSV, JSON Lines, MovieLens files, access logs, sitemaps or folders of HTML,
+    gzipped or not. Nothing is stored until all are checked, and nothing counts twice.
+    """
+    from eigenlink.files.importing import Import
+    from eigenlink.files.reading import size_of
+
+    # Rows are many and short-lived: by default, looking for cycles takes a third of the time.
+    gc.set_threshold(100_000)
+    options = replace(options, catalogue=catalogue, links=links)
+    changes = {name: value for name, value in settings.items() if value}
+    outcome = fit = None
+    with opened(data_dir, site_name) as (site, where), Import(site, options, changes) as run:
+        with progress("Reading", sum(map(size_of, files))) as advance:
+            run.check(files, advance)
+        if not as_json:
+            for report in run.reports:
+                _print_report(report)
+        run.check_scale()
+        rows = sum(report.events + report.items for report in run.reports)
+        if not dry_run:
+            with progress("Storing", rows) as advance:
+                outcome = run.store(advance)
+        if not as_json:
+            click.echo(_describe(outcome) if outcome else "This was a dry run: nothing was stored.")
+        if rows and not (dry_run or no_refit):
+            fit = refit_and_wait(site, where)
+    if as_json:
+        reports = [asdict(r) | {"skipped": list(r.skipped.values())} for r in run.reports]
+        print_json({"files": reports, "stored": outcome, "fit": fit})
+    elif fit:
+        click.echo(describe_fit(fit))
+    if not rows and not (outcome and outcome.hidden_pages):
+        raise click.ClickException("the files hold no row that can be used")
+    if fit and fit.status == "failed":
+        raise SystemExit(1)
+
+
+def _print_report(report: "Report") -> None:
+    kinds = (report.events, "event"), (report.items, "item")
+    read = " and ".join(counted(*kind) for kind in kinds if kind[0]) or "nothing"
+    total = sum(skipped.count for skipped in report.skipped.values())
+    name = click.style(printable(report.file), bold=True)
+    click.echo(f"{name} ({report.format}): read {read}" + (f", skipped {total:,}" if total else ""))
+    for skipped in sorted(report.skipped.values(), key=lambda each: -each.count):
+        places = [*map(str, skipped.lines), *["..."] * (skipped.count > len(skipped.lines))]
+        label = "in" if isinstance(skipped.lines[0], str) else "lines" if places[1:] else "line"
+        where = click.style(printable(f"({label} {', '.join(places)})"), dim=True)
+        click.echo(f"  {skipped.count:>{len(f'{total:,}')},}  {printable(skipped.cause)} {where}")
+    for note in report.notes:
+        click.secho(f"  Note: {printable(note)}", fg="yellow")
+
+
+def _describe(outcome: "Outcome") -> str:
+    items = f" and {counted(outcome.items, 'item')}" if outcome.items else ""
+    said = [f"Stored {counted(outcome.new_events, 'new event')}{items}."]
+    if outcome.repeated_events:
+        said.append(f"Left out {counted(outcome.repeated_events, 'event')} that the site had.")
+    if outcome.replaced_ratings:
+        said.append(f"Replaced {counted(outcome.replaced_ratings, 'undated rating')}.")
+    if outcome.hidden_pages:
+        said.append(f"Hid {counted(outcome.hidden_pages, 'missing or moved page')}.")
+    if outcome.settings:
+        said.append(f"Set {', '.join(outcome.settings)}.")
+    return " ".join(said)
