@@ -58,9 +58,9 @@ class Counts:
     """A snapshot of `Live`, which processes can share."""
 
     clock: int
-    now: int
     visitors: Ints
     first_seen: Ints
+    last_seen: Ints
     heat: Floats
     latest: Ints
     links: LinkTable
@@ -69,7 +69,8 @@ class Counts:
     def empty(cls) -> Self:
         none, heat = np.zeros(0, np.int32), np.zeros((0, len(HALF_LIVES)))
         links = LinkTable(np.zeros(1, np.int64), np.zeros(0, np.int64))
-        return cls(0, 0, none, none.astype(np.uint32), heat, none, links)
+        never = none.astype(np.uint32)
+        return cls(0, none, never, never, heat, none, links)
 
     @classmethod
     def of(cls, log: Log) -> "Counts":
@@ -95,9 +96,10 @@ class Live:
 
     def __init__(self, counts: Counts) -> None:
         self.clock = counts.clock
-        self.now = counts.now  # the greatest time of any step
+        self.now = int(counts.last_seen.max(initial=0))  # the site's time, never the wall's
         self.visitors = counts.visitors.copy()
         self.first_seen = counts.first_seen.copy()
+        self.last_seen = counts.last_seen.copy()
         self.links = Links(counts.links)
         self._heat = counts.heat.copy()
         self._size = len(self.visitors)
@@ -123,6 +125,7 @@ class Live:
             more = max(n_items - len(self.visitors), len(self.visitors) // 4)
             self.visitors = np.pad(self.visitors, (0, more))
             self.first_seen = np.pad(self.first_seen, (0, more))
+            self.last_seen = np.pad(self.last_seen, (0, more))
             self._heat = np.pad(self._heat, ((0, more), (0, 0)), constant_values=-np.inf)
         self._size = max(self._size, n_items)
 
@@ -152,11 +155,12 @@ class Live:
         return np.concatenate((self._leaders, np.array(self._latest, np.intp)))
 
     def snapshot(self) -> Counts:
-        visitors, first_seen, heat = (
-            array[: self._size].copy() for array in (self.visitors, self.first_seen, self._heat)
+        visitors, first_seen, last_seen, heat = (
+            array[: self._size].copy()
+            for array in (self.visitors, self.first_seen, self.last_seen, self._heat)
         )
         latest = np.array(self._latest, np.int32)
-        return Counts(self.clock, self.now, visitors, first_seen, heat, latest, self.links.table())
+        return Counts(self.clock, visitors, first_seen, last_seen, heat, latest, self.links.table())
 
     def _count_one(self, item: int, time: int) -> None:
         self.clock += 1
@@ -164,6 +168,7 @@ class Live:
         self.visitors[item] += 1
         if not 0 < self.first_seen.item(item) <= time:
             self.first_seen[item] = time
+        self.last_seen[item] = max(self.last_seen.item(item), time)
         heat = self._heat[item]
         np.logaddexp2(heat, self.clock / HALF_LIVES, heat)
         self._latest.append(item)
@@ -181,6 +186,7 @@ class Live:
         first[first == 0] = np.iinfo(np.uint32).max
         np.minimum.at(first, which, steps["time"])
         self.first_seen[items] = first
+        np.maximum.at(self.last_seen, steps["item"], steps["time"])
         ago = np.arange(1 - len(steps), 1)
         faded = np.stack([np.bincount(which, np.exp2(ago / life)) for life in HALF_LIVES], 1)
         with np.errstate(divide="ignore"):

@@ -1,4 +1,8 @@
-"""The feature space: the truncated SVD of `Du^-0.35 · M · Di^-0.4`, and each item's neighbours."""
+"""The feature space: the truncated SVD of `Du^-0.35 · M · Di^-0.4`, and each item's neighbours.
+
+`Du` and `Di` hold the users' and the items' degrees. Damping them keeps the busiest few from
+deciding every feature.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,71 +10,77 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from eigenlink.models.blend.neighbours import neighbours_of
+from eigenlink.models.blend.neighbours import Neighbours
 from eigenlink.models.events import Floats, Ints, Log
 from eigenlink.models.linalg import truncated_svd, visit_matrix
 
 RANK = 256
 USER_DAMPING = 0.35
 ITEM_DAMPING = 0.4
-USER_EVENTS = 1000  # a user's latest that count: the work grows with the square of this
+USER_ITEMS = 1000  # a user's latest that count: the work grows with the square of this
+
+# The columns of `Space.traits`. An item's codes times INPUT are what a visit adds to a user's
+# features, times OUTPUT what scores those features, and times UNIT and S a vector of length 1.
+INPUT, OUTPUT, UNIT, COMMONNESS, RARITY, ONE, LOG_DEGREE = range(7)
 
 
 @dataclass(frozen=True)
 class Space:
-    """Every array by item ends in an empty row, which stands for all items newer than the fit."""
+    """Its arrays have a row for each visited item, and a last, empty one for all other items."""
 
-    codes: Ints  # the rows of V, in one byte a number
-    units: Floats  # codes · units = V
-    degrees: Floats
-    filters: Floats  # filters by features
-    neighbours: Ints
-    strengths: Floats
+    places: Ints  # each item's row, and then the empty row
+    codes: Ints  # V, in one byte a number; each row has a scale of its own
+    traits: Floats
+    spectrum: Floats  # S, as shares of the largest
+    neighbours: Neighbours
 
     @classmethod
     def fit(cls, log: Log, previous: "Space | None" = None) -> Self:
         visits = visit_matrix(log.take(_counted(log)))
-        degrees = np.bincount(visits.indices, minlength=log.n_items + 1).astype(np.float32)
-        by_user = np.maximum(np.diff(visits.indptr), 1).astype(np.float32) ** -USER_DAMPING
-        by_item = np.maximum(degrees[:-1], 1)
-        visits.data *= by_user.repeat(np.diff(visits.indptr))
+        items = np.flatnonzero(np.bincount(visits.indices))
+        visits = visits[:, items]
+        degrees, lengths = visits.sum(0), np.diff(visits.indptr)
+        visits.data *= lengths.repeat(lengths) ** -USER_DAMPING
         values, vectors = truncated_svd(
-            csr_array(visits @ diags_array(by_item**-ITEM_DAMPING)),
-            min(RANK, (int(np.count_nonzero(degrees)) + 1) // 2),
-            previous.rows(np.arange(previous.n_items)) if previous else None,
+            csr_array(visits @ diags_array(degrees**-ITEM_DAMPING)),
+            min(RANK, (len(items) + 1) // 2),
+            previous.inputs(items) * degrees[:, None] ** ITEM_DAMPING if previous else None,
         )
-        vectors = np.pad(vectors, ((0, 1), (0, 0))) * (degrees > 0)[:, None]
-        units = np.abs(vectors).max(1, initial=1e-12) / 127
-        codes = np.rint(vectors / units[:, None]).astype(np.int8)
-        order = np.arange(len(values))
-        filters = [order < 16, order < 64, order >= 0, (values / values.max(initial=0)) ** 2]
-        neighbours = neighbours_of(visits, by_item)
-        return cls(codes, units, degrees, np.array(filters, np.float32), *neighbours)
+        spectrum = values / values.max(initial=0)
+        scales = np.abs(vectors).max(1, initial=1e-12) / 127
+        codes = np.rint(vectors / scales[:, None]).astype(np.int8)
+        traits = np.zeros((len(items) + 1, LOG_DEGREE + 1), np.float32)
+        traits[:-1, INPUT] = scales * degrees**-ITEM_DAMPING
+        traits[:-1, OUTPUT] = scales * degrees**ITEM_DAMPING
+        traits[:-1, UNIT] = 1 / np.maximum(np.linalg.norm(codes * spectrum, axis=1), 1e-3)
+        traits[:-1, COMMONNESS], traits[:-1, RARITY] = degrees**0.3, degrees**-0.3
+        traits[:-1, ONE], traits[:-1, LOG_DEGREE] = 1, np.log1p(2 * degrees)
 
-    @property
-    def n_items(self) -> int:
-        return len(self.degrees) - 1
+        places = np.full(log.n_items + 1, len(items), np.int32)
+        places[items] = np.arange(len(items))
+        codes = np.vstack((codes, np.zeros(len(values), np.int8)))
+        return cls(places, codes, traits, spectrum, Neighbours.of(visits, degrees, items))
 
-    def rows(self, items: Ints) -> Floats:
-        """These items' rows of V."""
-        units = self.units.take(items, mode="clip")
-        return self.codes.take(items, 0, mode="clip") * units[:, None]
+    def rows(self, items: Ints) -> Ints:
+        return self.places.take(items, mode="clip")
 
     def inputs(self, items: Ints) -> Floats:
         """What a visit to each item adds to a user's features."""
-        damping = np.maximum(self.degrees.take(items, mode="clip"), 1) ** -ITEM_DAMPING
-        return self.rows(items) * damping[:, None]
+        rows = self.rows(items)
+        return self.codes[rows] * self.traits[rows, INPUT, None]
 
     def directions(self, items: Ints) -> Floats:
-        """Vectors of length 1, the stronger features counting for more; 0 for unknown items."""
-        rows = self.codes.take(items, 0, mode="clip") * np.sqrt(self.filters[-1])
-        return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None]
+        """The items' rows of V·S at length 1, or 0 for unknown items."""
+        rows = self.rows(items)
+        return self.codes[rows] * self.spectrum * self.traits[rows, UNIT, None]
 
 
 def _counted(log: Log) -> Ints:
-    """The rows of each user's latest events, without the dislikes."""
-    rows = np.flatnonzero(log.weights >= 0)
-    rows = rows[log.users[rows].argsort(kind="stable")]
-    kept = np.ones(len(rows), bool)
-    kept[:-USER_EVENTS] = log.users[rows[:-USER_EVENTS]] != log.users[rows[USER_EVENTS:]]
-    return rows[kept]
+    """An event for each of a user's latest items, unless they disliked it."""
+    pairs = log.users.astype(np.int64) * log.n_items + log.items
+    distinct, rows = np.unique(pairs, return_index=True)
+    rows = rows[~np.isin(distinct, pairs[log.weights < 0])]
+    rows = np.sort(log.users[rows].astype(np.int64) << 32 | rows)
+    users, kept = rows >> 32, np.ones(len(rows), bool)
+    kept[:-USER_ITEMS] = users[:-USER_ITEMS] != users[USER_ITEMS:]
+    return rows[kept] & 0xFFFFFFFF

@@ -7,40 +7,40 @@ import numpy as np
 from eigenlink.models.events import Floats, History, Ints, Log
 
 Scale = tuple[float, float]
-RECENT_EVENTS = 400
+RECENT_EVENTS = 500
 RECENT_ITEMS = 200
-LEAST_WORTH = 0.1
-
-# A view weighs the items by how far back they are: all alike, fading, and the last alone.
-VIEWS = (np.array([[1.0], [0.7], [0.0]]) ** np.arange(RECENT_ITEMS)).astype(np.float32)
 
 
 class Taste(NamedTuple):
-    """A user's latest distinct items, most recent first."""
+    """A user's latest distinct items, most recent first, without those that they disliked."""
 
     items: Ints
-    views: Floats  # views by items
-    opinions: Floats | None  # from -1 to 1; None if there are only plain visits
+    opinions: dict[int, float]  # from -1 to 1, on the items that had more than a visit
 
     @classmethod
     def of(cls, history: History, scale: Scale) -> Self:
         visited = history.items[-RECENT_EVENTS:].tolist()
-        latest = list(dict.fromkeys(reversed(visited)))[:RECENT_ITEMS]
-        items, views = np.array(latest, np.intp), VIEWS[:, : len(latest)]
+        latest = list(dict.fromkeys(reversed(visited)))
         weights, ratings = history.weights[-RECENT_EVENTS:], history.ratings[-RECENT_EVENTS:]
-        voiced = ((weights != 1) | (ratings == ratings)).nonzero()[0]
-        if not len(voiced):
-            return cls(items, views, None)
-        said = opinions_of(weights[voiced], ratings[voiced], scale).tolist()
-        rated = (ratings[voiced] == ratings[voiced]).tolist()
-        standing: dict[int, float] = {}
-        for at, opinion, is_rating in zip(voiced.tolist(), said, rated, strict=True):
-            # A later rating or dislike stands; a long read does not undo either, or a bookmark.
-            earlier = standing.get(visited[at])
-            if earlier is None or is_rating or opinion < 0 or opinion > abs(earlier) / 2:
-                standing[visited[at]] = opinion
-        opinions = np.array([standing.get(item, 0.0) for item in latest], np.float32)
-        return cls(items, views * np.maximum(1 + opinions, LEAST_WORTH), opinions)
+        is_rating = ratings == ratings
+        voiced = ((weights != 1) | is_rating).nonzero()[0]
+        opinions: dict[int, float] = {}
+        if len(voiced):
+            said = opinions_of(weights[voiced], ratings[voiced], scale).tolist()
+            verdicts: dict[int, float] = {}
+            for at, opinion, rated in zip(voiced.tolist(), said, is_rating[voiced], strict=True):
+                if rated or opinion < 0:
+                    verdicts[visited[at]] = opinion
+                else:
+                    opinions[visited[at]] = max(opinion, opinions.get(visited[at], 0))
+            opinions |= verdicts  # a long read does not outweigh the last rating or dislike
+            opinions = {item: opinions[item] for item in latest if opinions.get(item)}
+            latest = [item for item in latest if opinions.get(item, 0) >= 0]
+        return cls(np.array(latest[:RECENT_ITEMS], np.intp), opinions)
+
+    def worth(self) -> Floats:
+        """How much each item counts: 1 for a visit, and up to 2 for a liking."""
+        return np.array([1 + self.opinions.get(item, 0) for item in self.items.tolist()], "f4")
 
 
 def opinions_of(weights: Floats, ratings: Floats, scale: Scale) -> Floats:
