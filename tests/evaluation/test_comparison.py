@@ -13,8 +13,10 @@ from eigenlink.evaluation.comparison import compare
 from eigenlink.evaluation.figures import Answers, figures, lift
 from eigenlink.evaluation.replay import Replay
 from eigenlink.evaluation.split import Split
+from eigenlink.events import Event
 from eigenlink.models.interface import Ranking
 from eigenlink.models.methods.registry import METHODS
+from eigenlink.runtime.service import deployment
 from tests.models.planted import log_of, two_camps
 
 UNDATED = two_camps(100)
@@ -120,3 +122,25 @@ def test_a_report_with_nowhere_to_go_is_refused_before_the_work(tmp_path):
     result = run(tmp_path, "user,item", "--report", str(tmp_path / "absent" / "report.html"))
     assert result.exit_code == 2
     assert "there is no folder" in result.stderr
+
+
+def test_without_a_file_the_sites_own_events_give_the_same_figures(tmp_path, monkeypatch):
+    monkeypatch.delenv("REDIS_URL", raising=False)
+    arguments = ["--json", "--method=pearson"]
+    from_file = json.loads(run(tmp_path, "user,item,rating,time", *arguments).stdout)
+    with deployment(tmp_path / "data") as where:
+        site = where.sites.current("default")
+        site.change_settings({"rating_scale": [0, 6]})
+        columns = DATED.users, DATED.items, DATED.ratings.round(1), DATED.times
+        site.record(
+            site.check(
+                [
+                    Event(user=str(user), item=str(item), rating=rating, time=time)
+                    for user, item, rating, time in zip(*(c.tolist() for c in columns), strict=True)
+                ]
+            )
+        )
+    arguments += ["--data-dir", str(tmp_path / "data")]
+    from_site = json.loads(CliRunner().invoke(evaluate, arguments, catch_exceptions=False).stdout)
+    assert from_site["events"] == len(DATED)
+    assert from_site["methods"][1]["rmse"] == pytest.approx(from_file["methods"][1]["rmse"], 1e-3)

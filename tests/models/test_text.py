@@ -62,7 +62,7 @@ SCRIPTS = [
 @pytest.mark.parametrize("item", range(len(SCRIPTS)))
 def test_any_script_is_found_in_the_index_and_among_fresh_texts(item):
     titles, query = [title for title, _ in SCRIPTS], SCRIPTS[item][1]
-    assert TextIndex.fit(titles).search(query, 3).items[0] == item
+    assert list(TextIndex.fit(titles).search(query, 3).items) == [item]
     assert list(EMPTY.search(query, 3, fresh_with(dict(enumerate(titles)))).items) == [item]
 
 
@@ -75,6 +75,9 @@ def test_a_large_catalogue_finds_rare_title_words_and_topics():
     for item in (7, 8, 2999):
         assert index.search(f"id{item}", 5).items[0] == item
     assert set(index.search("w25", 50).items) == set(range(1, 3000, 60))
+    near = set(index.near(History.of([1]), fresh_with({5000: "w25"})))
+    assert near > {*range(1, 3000, 60), 5000}
+    assert len(near) < 2500
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["Jobs"], ["Jobs"] * 5, ["", "a", "Jobs", "b", "!"]])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from eigenlink.cli.common import json_option, opened, print_json, site_options
 from eigenlink.cli.reader_options import reader_options
 
 if TYPE_CHECKING:
@@ -12,8 +13,11 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.argument(
+    "file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@site_options
+@json_option
 @click.option(
     "--report",
     metavar="FILE.html",
@@ -29,11 +33,15 @@ if TYPE_CHECKING:
 )
 @reader_options
 def evaluate(
-    file: Path, as_json: bool, report: Path | None, methods: tuple[str, ...], options: "ReadOptions"
+    file: Path | None,
+    data_dir: Path,
+    site_name: str,
+    as_json: bool,
+    report: Path | None,
+    methods: tuple[str, ...],
+    options: "ReadOptions",
 ) -> None:
     """Compare every method on a file of events, or on the site's own."""
-    import msgspec
-
     from eigenlink.evaluation.comparison import compare
     from eigenlink.evaluation.tables import summary, tables
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
@@ -41,10 +49,14 @@ def evaluate(
     if report and not report.parent.is_dir():
         raise click.BadParameter(f"there is no folder {report.parent}", param_hint="--report")
     with progress_bar() as progress:
-        log = log_of_file(file, options)
+        if file:
+            log = log_of_file(file, options)
+        else:
+            with opened(data_dir, site_name) as (site, _):
+                log = site.read_log().log
         result = compare(log, methods, progress)
     if as_json:
-        click.echo(msgspec.json.encode(result))
+        print_json(result)
     else:
         click.echo(summary(result))
         for table in tables(result):
@@ -52,5 +64,7 @@ def evaluate(
     if report:
         from eigenlink.evaluation.report import html_report
 
-        report.write_text(html_report(result, file.name), encoding="utf-8")
+        report.write_text(
+            html_report(result, file.name if file else f"the site {site_name}"), encoding="utf-8"
+        )
         click.echo(f"\nThe report is in {report}", err=True)

@@ -15,6 +15,7 @@ from eigenlink.models.text.terms import Terms, joined
 TOPICS = 64
 TEXTS_PER_TOPIC = 4  # with as many topics as texts, no two words would ever be joined
 TOPIC_TERMS = 50_000  # the commonest terms get a place among the topics
+LONE_TEXT = 1.001  # a text that shares no term has the singular value 1, and is no topic
 FAINT = 0.05  # a text with less of its length in the topics has no direction there to trust
 WORDING = 64
 WORDING_SHARE = 0.3
@@ -47,7 +48,8 @@ class Space:
         terms = known.searchsorted(hashes).astype(np.int32)
         matrix = _unit(csr_array((weights * idf[terms], terms, starts), (len(texts), len(idf))))
         rank = min(TOPICS, max(2, written // TEXTS_PER_TOPIC))
-        basis = truncated_svd(matrix[:, common], rank)[1]
+        strengths, basis = truncated_svd(matrix[:, common], rank)
+        basis = basis[:, strengths > LONE_TEXT]
         basis = np.pad(basis, ((0, 1), (0, TOPICS - basis.shape[1])))
         return cls(np.append(known, np.uint32(2**32 - 1)), idf, rows, basis)
 
