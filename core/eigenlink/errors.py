@@ -29,5 +29,9 @@ class UnavailableError(EigenlinkError):
     """Redis is down, slow or full. The same request may succeed later."""
 
 
+class FullError(UnavailableError):
+    """Redis has reached its memory limit, and takes no more writes."""
+
+
 class OutdatedError(UnavailableError):
     """The site's settings or keys changed since this process read them. Nothing was written."""

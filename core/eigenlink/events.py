@@ -8,13 +8,15 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from eigenlink.errors import InvalidError, TooLargeError
+from eigenlink.errors import InvalidError
 from eigenlink.ids import checked_text, item_id, shown, user_id
 from eigenlink.items import Time, Title
+from eigenlink.keys import Token
+from eigenlink.rows import MAX_ROWS, RowDecoder, check_count
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.times import DAY, now, parse_time
 
-MAX_EVENTS_PER_CALL = 10_000
+MAX_EVENTS_PER_CALL = MAX_ROWS
 MAX_DWELL_SECONDS = 86_400
 
 VISIT, RATING, BOOKMARK, DISLIKE, DWELL = range(len(BUILT_IN_WEIGHTS))
@@ -43,6 +45,7 @@ class Event(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     list: Annotated[str | None, Meta(description="The list that led to this event.")] = None
     title: Title | None = None
     published: Time | None = None
+    token: Token = None
 
 
 class Rejection(msgspec.Struct):
@@ -75,22 +78,7 @@ class Batch:
     public: bool = False
 
 
-_decode_all = msgspec.json.Decoder(list[Event] | Event).decode
-_decode_one = msgspec.json.Decoder(Event).decode
-_split = msgspec.json.Decoder(list[msgspec.Raw]).decode
-
-
-def decode_events(body: bytes | msgspec.Raw) -> Sequence[Event | InvalidError]:
-    """One event or an array of them, from JSON. A row of the wrong shape is given as its error."""
-    try:
-        events = _decode_all(body)
-    except msgspec.ValidationError as error:
-        if not bytes(body).lstrip().startswith(b"["):
-            return [InvalidError(str(error))]
-        rows = _split(body)
-        _check_count(len(rows))
-        return [_decode_row(row) for row in rows]
-    return events if isinstance(events, list) else [events]
+decode_events = RowDecoder(Event, "events").decode
 
 
 def check_events(
@@ -103,7 +91,7 @@ def check_events(
 
     `types` is every event type that the site has had, in the order that gives each its number.
     """
-    _check_count(len(events))
+    check_count(len(events), "events")
     batch, rows = Batch(public=public), list[bytes]()
     users, items = _Positions(user_id), _Positions(item_id)
     arrival, flags = now(), PUBLIC if public else 0
@@ -112,7 +100,7 @@ def check_events(
         try:
             if isinstance(event, InvalidError):
                 raise event
-            is_plain = event.type is event.rating is event.seconds is None
+            is_plain = event.type is None and event.rating is None and event.seconds is None
             kind, value, note = visit if is_plain else _meaning(event, settings, types)
             if event.time is None:
                 millis, flag = arrival, flags | UNDATED
@@ -176,15 +164,3 @@ class _Positions(dict[str | int, int]):
         if position == len(self.ids):
             self.ids.append(checked)
         return position
-
-
-def _decode_row(row: msgspec.Raw) -> Event | InvalidError:
-    try:
-        return _decode_one(row)
-    except msgspec.ValidationError as error:
-        return InvalidError(str(error))
-
-
-def _check_count(count: int) -> None:
-    if count > MAX_EVENTS_PER_CALL:
-        raise TooLargeError(f"{count:,} events in one call; the limit is {MAX_EVENTS_PER_CALL:,}")

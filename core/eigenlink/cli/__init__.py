@@ -1,0 +1,28 @@
+"""The `eigenlink` command. Each one imports what it needs as it runs, so --help is quick."""
+
+import click
+
+from eigenlink.cli import asking, evaluate, serving, sites, study
+from eigenlink.errors import EigenlinkError
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except EigenlinkError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    commands=[
+        *(serving.serve, serving.api, serving.worker),
+        *(asking.status, asking.refit, asking.recommend),
+        *(sites.sites, evaluate.evaluate, study.study),
+    ],
+)
+@click.version_option(package_name="eigenlink")
+def main() -> None:
+    """Self-hosted link recommendations for websites, with nothing to tune."""

@@ -1,0 +1,3 @@
+from eigenlink.cli import main
+
+main(prog_name="eigenlink")

@@ -1,0 +1,95 @@
+"""`status`, `refit` and `recommend`: the routes of those names, for a terminal."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from eigenlink.cli.common import (
+    describe_fit,
+    json_option,
+    opened,
+    print_fields,
+    print_json,
+    printable,
+    refit_and_wait,
+    site_options,
+)
+
+
+@click.command()
+@site_options
+@json_option
+def status(data_dir: Path, site_name: str, as_json: bool) -> None:
+    """Show what a site holds, and what its workers are doing."""
+    from eigenlink.site.status import status_of
+
+    with opened(data_dir, site_name) as (site, _):
+        now = status_of(site.store)
+    if as_json:
+        return print_json(now)
+    fields = {
+        "Site": site.name,
+        "Events": f"{now.events:,}",
+        "Users": f"{now.users:,}",
+        "Items": f"{now.items:,}",
+        "Model": (now.model or "none yet") + (" (refitting)" if now.refitting else ""),
+        "Backlog": f"{now.backlog:,} users wait for a fold-in",
+        "Redis": f"{now.redis_bytes / 1e6:,.1f} MB",
+    }
+    return print_fields(fields | ({"Problem": now.problem} if now.problem else {}))
+
+
+@click.command()
+@site_options
+@json_option
+def refit(data_dir: Path, site_name: str, as_json: bool) -> None:
+    """Fit a new model on all events, and wait for it."""
+    with opened(data_dir, site_name) as (site, where):
+        fit = refit_and_wait(site, where)
+    if as_json:
+        print_json(fit)
+    else:
+        click.echo(describe_fit(fit))
+    if fit.status == "failed":
+        raise SystemExit(1)
+
+
+@click.command()
+@click.argument("user")
+@click.option("-n", "--n", default=10, help="How many links.")
+@click.option("--item", help="The page being read now.")
+@click.option("--tag", multiple=True, help="Only items with this tag.")
+@click.option("--not-tag", multiple=True, help="No item with this tag.")
+@click.option("--max-age", type=float, help="Only items from within this many days.")
+@click.option("--method", type=click.Choice(["blend", "svd", "neighbours"]), default="blend")
+@click.option("--explain", is_flag=True, help="Say which of the user's items led to each link.")
+@site_options
+@json_option
+def recommend(data_dir: Path, site_name: str, as_json: bool, **fields: Any) -> None:
+    """Show a user's links."""
+    import msgspec
+
+    from eigenlink.errors import InvalidError
+    from eigenlink.lists import kinds
+    from eigenlink.lists.queries import RecommendationsQuery
+
+    try:
+        query = msgspec.convert(fields | {"details": True}, RecommendationsQuery)
+    except msgspec.ValidationError as error:
+        raise InvalidError(str(error)) from None
+    with opened(data_dir, site_name) as (site, _):
+        links = kinds.recommend(site, query)
+    if as_json:
+        return print_json(links)
+    if links.source == "popular":
+        why = "there is no model yet" if links.model is None else "this user is unknown"
+        click.secho(f"These are popular links, since {why}.", dim=True)
+    for rank, link in enumerate(links.items, 1):
+        title = click.style(f"  {printable(link.title)}", bold=True) if link.title else ""
+        click.echo(f"{rank:>3}  {link.score:>8.3f}  {printable(link.item)}{title}")
+        if link.because:
+            click.secho(f"{'':15}because of {printable(', '.join(link.because))}", dim=True)
+    if links.note or not links.items:
+        click.echo(links.note or "There is nothing to recommend yet.")
+    return None

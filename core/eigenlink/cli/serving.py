@@ -1,0 +1,74 @@
+"""`serve`, `api` and `worker`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from eigenlink.cli.common import Command, data_dir_option
+from eigenlink.errors import EigenlinkError
+
+if TYPE_CHECKING:
+    from eigenlink.runtime.service import Service
+
+
+def listening_options(command: Command) -> Command:
+    host = click.option("--host", default="127.0.0.1", help="The address to listen on.")
+    port = click.option("--port", type=click.IntRange(0, 65535), default=8000, help="The port.")
+    processes = click.option(
+        "--processes",
+        type=click.IntRange(1, 256),
+        envvar="EIGENLINK_PROCESSES",
+        help="API processes.  [default: one a core, from 2 to 8]",
+    )
+    return host(port(processes(data_dir_option(command))))
+
+
+@click.command()
+@listening_options
+def serve(host: str, port: int, processes: int | None, data_dir: Path) -> None:
+    """Run the API, the workers, and Redis unless REDIS_URL is set."""
+    from eigenlink.runtime.service import started
+
+    with started(data_dir, (host, port), processes) as service:
+        _announce(service)
+        service.run()
+
+
+@click.command()
+@listening_options
+def api(host: str, port: int, processes: int | None, data_dir: Path) -> None:
+    """Run the API alone, against REDIS_URL."""
+    from eigenlink.runtime.service import started
+
+    _require_redis_url("api")
+    with started(data_dir, (host, port), processes, with_workers=False) as service:
+        _announce(service)
+        service.run()
+
+
+@click.command()
+@data_dir_option
+def worker(data_dir: Path) -> None:
+    """Run the workers alone, against REDIS_URL."""
+    from eigenlink.runtime.service import started
+
+    _require_redis_url("worker")
+    with started(data_dir, None) as service:
+        click.echo("Eigenlink's workers are running.")
+        service.run()
+
+
+def _announce(service: "Service") -> None:
+    click.echo(f"Eigenlink is listening on {service.address}")
+    if service.new_key:
+        click.echo(f"Secret key: {service.new_key}")
+        click.echo("Keep it: it is shown only now. `eigenlink sites rotate-key` makes another.")
+
+
+def _require_redis_url(role: str) -> None:
+    if not os.environ.get("REDIS_URL"):
+        raise EigenlinkError(
+            f"`eigenlink {role}` needs REDIS_URL; `eigenlink serve` brings a Redis of its own"
+        )

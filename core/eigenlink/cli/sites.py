@@ -1,0 +1,104 @@
+"""`sites`: sites and their keys."""
+
+from pathlib import Path
+
+import click
+
+from eigenlink.cli.common import data_dir_option, json_option, print_fields, print_json
+
+HOUR = 3_600_000
+
+
+@click.group()
+def sites() -> None:
+    """Create, list and delete sites, and rotate their keys."""
+
+
+@sites.command()
+@click.argument("name")
+@data_dir_option
+@json_option
+def create(name: str, data_dir: Path, as_json: bool) -> None:
+    """Make a site. It shares nothing with the others."""
+    from eigenlink.runtime.service import deployment
+
+    with deployment(data_dir) as where:
+        where.sites.create(name)
+        secret = where.sites.rotate_key(name, "secret", 0)
+        public = where.sites.current(name).config.keys.public
+    if as_json:
+        return print_json({"site": name, "secret_key": secret, "public_key": public})
+    print_fields({"Site": name, "Secret key": secret, "Public key": public})
+    return click.echo("Keep the secret key: it is shown only now.")
+
+
+@sites.command("list")
+@data_dir_option
+@json_option
+def list_sites(data_dir: Path, as_json: bool) -> None:
+    """Show every site."""
+    import msgspec
+
+    from eigenlink.runtime.service import deployment
+    from eigenlink.site.status import status_of
+
+    with deployment(data_dir) as where:
+        found = {store.space.name: status_of(store) for store in where.sites.stores()}
+    if as_json:
+        return print_json([{"site": n} | msgspec.structs.asdict(s) for n, s in found.items()])
+    return print_fields(
+        {
+            name: f"{status.events:,} events, {status.users:,} users, {status.items:,} items"
+            for name, status in found.items()
+        }
+    )
+
+
+@sites.command()
+@click.argument("name")
+@click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
+@data_dir_option
+@json_option
+def delete(name: str, yes: bool, data_dir: Path, as_json: bool) -> None:
+    """Delete a site with all its events, for good."""
+    from eigenlink.runtime.service import deployment
+
+    with deployment(data_dir) as where:
+        events = where.sites.get(name).store.work.progress().events
+        if not yes:
+            click.confirm(f"Delete {name} and its {events:,} events?", abort=True, err=True)
+        where.sites.delete(name)
+    if as_json:
+        return print_json({"site": name, "events": events})
+    return click.echo(f"Deleted {name} and its {events:,} events.")
+
+
+@sites.command("rotate-key")
+@click.argument("name", required=False)
+@click.option("--site", default="default", help="The site, if NAME is not given.")
+@click.option("--public", is_flag=True, help="The public key, and not the secret one.")
+@click.option(
+    "--overlap",
+    type=click.FloatRange(0, 24 * 365),
+    default=24,
+    metavar="HOURS",
+    help="How long the old key still works. Give 0 for one that has leaked.",
+)
+@data_dir_option
+@json_option
+def rotate_key(
+    name: str | None, site: str, public: bool, overlap: float, data_dir: Path, as_json: bool
+) -> None:
+    """Give a site a new key."""
+    from eigenlink.keys import Role
+    from eigenlink.runtime.service import deployment
+
+    role: Role = "public" if public else "secret"
+    with deployment(data_dir) as where:
+        key = where.sites.rotate_key(name or site, role, round(overlap * HOUR))
+    if as_json:
+        return print_json({"site": name or site, f"{role}_key": key})
+    print_fields({f"{role.title()} key": key})
+    return click.echo(
+        f"The old key works for {overlap:g} more hours." if overlap else "The old key is void."
+    )

@@ -1,0 +1,1 @@
+"""Running the product's processes on one machine."""

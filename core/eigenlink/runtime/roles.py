@@ -1,0 +1,51 @@
+"""The API and the workers, as commands. They are started by name: the core imports neither."""
+
+import errno
+import os
+import socket
+import sys
+from collections.abc import Mapping
+
+from eigenlink.errors import EigenlinkError
+from eigenlink.runtime.supervisor import Child
+
+# A request's matrices are tiny, and a process's BLAS threads would fight the other processes.
+ONE_THREAD = dict.fromkeys(
+    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+MAX_DEFAULT_PROCESSES = 8
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """The supervisor holds the socket, so that connections wait while the API restarts."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"port {port} is in use: stop what listens there, or choose another --port"
+        else:
+            message = f"can't listen on {host}:{port} ({error.strerror}): check --host and --port"
+        raise EigenlinkError(message) from None
+
+
+def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) -> Child:
+    count = processes or max(2, min(os.cpu_count() or 1, MAX_DEFAULT_PROCESSES))
+    command = _module("eigenlink_service", f"fd://{listener.fileno()}", str(count))
+    return Child("the API", command, {**env, **ONE_THREAD}, keeps_open=[listener.fileno()])
+
+
+def workers(env: Mapping[str, str]) -> list[Child]:
+    """Two workers, so that a refit never holds up a fold-in."""
+    return [
+        Child("the fold-in worker", _module("eigenlink_worker", "fold-in"), {**env, **ONE_THREAD}),
+        Child("the refit worker", _module("eigenlink_worker", "refit"), env),
+    ]
+
+
+def one_refit(site: str, env: Mapping[str, str]) -> Child:
+    return Child("the refit", _module("eigenlink_worker", "refit-once", site), env)
+
+
+def _module(name: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", "-m", name, *arguments]  # -P: not a file in the current folder

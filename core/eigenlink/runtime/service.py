@@ -1,0 +1,116 @@
+"""Running roles until a signal says to stop."""
+
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenlink.errors import UnavailableError
+from eigenlink.runtime import roles
+from eigenlink.runtime.embedded import borrowed_redis, own_redis
+from eigenlink.runtime.supervisor import Supervisor
+from eigenlink.site import Sites
+from eigenlink.store import checks
+from eigenlink.store.connection import Database
+
+REDIS_WAIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """Where the data is, for this process and for those that it starts."""
+
+    sites: Sites
+    env: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Service:
+    deployment: Deployment
+    supervisor: Supervisor
+    address: str | None
+    new_key: str | None  # the default site's secret key, if this start generated it
+
+    def run(self) -> None:
+        while True:
+            time.sleep(0.1)
+            self.supervisor.restart_the_dead()
+
+
+@contextmanager
+def deployment(data_dir: Path) -> Iterator[Deployment]:
+    """For one command, whether or not the service is running."""
+    with ExitStack() as stack:
+        if url := os.environ.get("REDIS_URL"):
+            yield _outside(url, wait=0)
+        else:
+            yield _prepared(stack.enter_context(borrowed_redis(data_dir)), data_dir)
+
+
+@contextmanager
+def started(
+    data_dir: Path,
+    listen_on: tuple[str, int] | None,
+    processes: int | None = None,
+    with_workers: bool = True,
+    env: dict[str, str] | None = None,
+) -> Iterator[Service]:
+    """Starts Redis unless REDIS_URL names one, the API if it has an address, and the workers."""
+    _stop_on_signals()
+    with ExitStack() as stack:
+        listener = stack.enter_context(roles.listen(*listen_on)) if listen_on else None
+        if url := os.environ.get("REDIS_URL"):
+            supervisor = stack.enter_context(Supervisor())
+            where = _outside(url, REDIS_WAIT_SECONDS)
+        else:
+            url, supervisor = stack.enter_context(own_redis(data_dir))
+            where = _prepared(url, data_dir)
+        # No child needs the secret key: its hash is in Redis.
+        configured, address, new_key = os.environ.pop("EIGENLINK_SECRET_KEY", ""), None, None
+        if listener:
+            new_key = where.sites.settle_default_key(configured.strip())
+            host, port = listener.getsockname()[:2]
+            address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+            supervisor.start(roles.api(listener, processes, where.env | (env or {})))
+        for worker in roles.workers(where.env) if with_workers else ():
+            supervisor.start(worker)
+        yield Service(where, supervisor, address, new_key)
+
+
+def _outside(url: str, wait: float) -> Deployment:
+    database, deadline = Database(url), time.monotonic() + wait
+    while True:
+        try:
+            database.call("PING")
+            break
+        except UnavailableError as error:
+            if time.monotonic() >= deadline:
+                raise UnavailableError(f"{str(error).rstrip('.')}; check REDIS_URL") from None
+            time.sleep(0.2)
+    if os.environ.get(checks.OVERRIDE) != "1":
+        checks.check_durability(database)
+    return _prepared(url, None)
+
+
+def _prepared(url: str, data_dir: Path | None) -> Deployment:
+    sites = Sites(Database(url), data_dir and data_dir.resolve() / "cache")
+    checks.check_version(sites.database)
+    sites.prepare()
+    return Deployment(sites, {"REDIS_URL": url, "EIGENLINK_CACHE_DIR": str(sites.cache)})
+
+
+def _stop_on_signals() -> None:
+    """The first signal unwinds the stack, which stops the children. Later ones are ignored."""
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+
+    def stop(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)
+        raise SystemExit(0)
+
+    for number in numbers:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            signal.signal(number, stop)

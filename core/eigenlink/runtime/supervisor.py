@@ -1,0 +1,110 @@
+"""Starting child processes, restarting those that die, and leaving none behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+STOP_SECONDS = 4
+MAX_PAUSE_SECONDS = 5
+
+# Its input ends when the supervisor does, even by SIGKILL. The last line names what to kill.
+_GUARDIAN = 'for group in $(tail -n 1); do kill -s KILL -- "-$group"; done 2>/dev/null'
+
+
+@dataclass
+class Child:
+    name: str
+    command: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: Path | None = None
+    keeps_open: Sequence[int] = ()
+    process: subprocess.Popen[bytes] | None = None
+    started: float = 0
+    pause: float = 0  # between starts; it grows while the child keeps dying young
+
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+
+class Supervisor:
+    """Each child has a session of its own, so Ctrl-C reaches only us and they stop in order."""
+
+    def __init__(self) -> None:
+        self._children: list[Child] = []
+
+    def __enter__(self) -> Self:
+        self._guardian = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARDIAN], stdin=subprocess.PIPE, bufsize=0, start_new_session=True
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._children:
+            _stop(self._children[-1])
+            self._children.pop()
+            self._tell_guardian()
+        self._guardian.communicate()
+
+    def start(self, child: Child) -> None:
+        self._children.append(child)
+        self._spawn(child)
+
+    def restart_the_dead(self) -> None:
+        for child in self._children:
+            lived = time.monotonic() - child.started
+            if child.process and not child.is_running and lived >= child.pause:
+                code = child.process.returncode
+                print(f"eigenlink: {child.name} ended ({code}); restarting it", file=sys.stderr)
+                _kill_group(child.process.pid)
+                young = lived < 2 * MAX_PAUSE_SECONDS
+                child.pause = min(2 * child.pause + 0.25, MAX_PAUSE_SECONDS) if young else 0
+                self._spawn(child)
+
+    def _spawn(self, child: Child) -> None:
+        child.started = time.monotonic()
+        child.process = subprocess.Popen(
+            child.command,
+            env=os.environ | child.env,
+            cwd=child.cwd,
+            stdin=subprocess.DEVNULL,
+            pass_fds=child.keeps_open,
+            start_new_session=True,
+        )
+        self._tell_guardian()
+
+    def _tell_guardian(self) -> None:
+        assert self._guardian.stdin
+        groups = " ".join(str(child.process.pid) for child in self._children if child.process)
+        with suppress(BrokenPipeError):
+            self._guardian.stdin.write(f"{groups}\n".encode())
+
+
+def _stop(child: Child) -> None:
+    if not (child.process and child.is_running):
+        return
+    descendants = []
+    with suppress(psutil.Error):
+        descendants = psutil.Process(child.process.pid).children(recursive=True)
+    child.process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        child.process.wait(STOP_SECONDS)
+    _kill_group(child.process.pid)
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+    child.process.wait()
+
+
+def _kill_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)

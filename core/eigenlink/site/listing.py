@@ -1,0 +1,130 @@
+"""The owner's side of the catalogue: listing items, deleting them, and reading them back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from eigenlink.errors import InvalidError, NotFoundError
+from eigenlink.events import Rejection
+from eigenlink.ids import shown
+from eigenlink.items import Entry, ItemChange
+from eigenlink.site.remarks import NETWORKS_TO_AGREE
+from eigenlink.site.site import Site
+from eigenlink.times import as_seconds, now
+
+_ITEMS_PER_SCRIPT = 1000
+
+_REASONS = {
+    "deleted": "it was deleted",
+    "hidden": "it is hidden",
+    "expired": "it has expired",
+    "alias": "it is another spelling of a page",
+    "catalogue_only": "catalogue_only is set, and it is not listed",
+    "exclude_patterns": "it matches exclude_patterns",
+    "unconfirmed": "only the public key has named it: it must be listed, or be on an allowed "
+    f"origin and be opened from {NETWORKS_TO_AGREE} different networks",
+}
+
+
+class Item(msgspec.Struct):
+    item: str
+    title: str | None
+    text: str | None
+    image: str | None
+    tags: tuple[str, ...]
+    published: float | None
+    hidden: bool
+    expires: float | None
+    boost: float
+    listed: bool
+    visitors: int
+    first_seen: int | None
+    withheld: str | None  # why no list shows it
+
+
+def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[Rejection]:
+    """Lists these items, and gives the cause for each row that it could not take."""
+    rejected, checked = [], []
+    for index, change in enumerate(changes):
+        try:
+            if isinstance(change, InvalidError):
+                raise change
+            checked.append(change.checked())
+        except InvalidError as error:
+            rejected.append(Rejection(index, str(error)))
+    for start in range(0, len(checked), _ITEMS_PER_SCRIPT):
+        site.sync()
+        ids, rows = zip(*checked[start : start + _ITEMS_PER_SCRIPT], strict=True)
+        fields: dict[str, dict[str, Any]] = defaultdict(lambda: {"listed": now(), "deleted": None})
+        for known, row in zip(site.catalogue.resolve(ids), rows, strict=True):
+            if "text" in row:
+                row["has_text"] = bool(row["text"])
+            for spelling in [known] if isinstance(known, str) else site.catalogue.spellings(known):
+                fields[spelling].update(row)
+        site.store.items.change(fields)
+    return rejected
+
+
+def delete_item(site: Site, item: str) -> None:
+    """Forgets what is known of an item, and keeps it from every list until it is listed again."""
+    number = site.catalogue.number(item)
+    cleared = dict.fromkeys((*Entry.__struct_fields__, "text")) | {"deleted": True}
+    spellings = [item] if number is None else site.catalogue.spellings(number)
+    site.store.items.change(dict.fromkeys(spellings, cleared))
+
+
+def read_item(site: Site, item: str) -> Item:
+    number = site.catalogue.number(item)
+    if number is None or site.catalogue.entry(number).deleted:
+        raise NotFoundError(f"there is no item {shown(item)}")
+    return read_items(site, [number])[0]
+
+
+def page_of_items(site: Site, start: int, count: int) -> tuple[list[Item], int | None]:
+    """Items in the order that they came, and where the next page starts."""
+    numbers: list[int] = []
+    for number in range(start, len(site.catalogue)):
+        if site.catalogue.bar(number) not in ("deleted", "alias"):
+            if len(numbers) == count:
+                return read_items(site, numbers), number
+            numbers.append(number)
+    return read_items(site, numbers), None
+
+
+def read_items(site: Site, numbers: Sequence[int]) -> list[Item]:
+    """The site must have been looked at."""
+    items = []
+    for number, text in zip(numbers, site.store.items.texts(numbers), strict=True):
+        entry = site.catalogue.entry(number)
+        published, expires = entry.shown_published, entry.expires
+        items.append(
+            Item(
+                item=site.catalogue.ids[number],
+                title=entry.shown_title,
+                text=text or None,
+                image=entry.image,
+                tags=entry.tags,
+                published=published and as_seconds(published),
+                hidden=entry.hidden,
+                expires=expires and as_seconds(expires),
+                boost=entry.boost,
+                listed=bool(entry.listed),
+                visitors=int(site.live.visitors[number]),
+                first_seen=int(site.live.first_seen[number]) or None,
+                withheld=_why_withheld(site, number),
+            )
+        )
+    return items
+
+
+def _why_withheld(site: Site, number: int) -> str | None:
+    if bar := site.catalogue.bar(number):
+        return _REASONS[bar]
+    has, needs = site.live.visitors[number], site.catalogue.needs[number]
+    return (
+        f"it has {has} of the {needs} visitors that it needs (min_visitors)"
+        if has < needs
+        else None
+    )

@@ -1,0 +1,98 @@
+"""Changes to stored histories: taking events back, merging, erasing and retention."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from eigenlink.errors import InvalidError
+from eigenlink.events import DWELL, UNDATED, VISIT
+from eigenlink.ids import shown
+from eigenlink.models.events import Bools
+from eigenlink.site.counts import withdrawals
+from eigenlink.site.site import Site
+from eigenlink.store.records import NO_RECORDS, RECORD, Records, identities, millis_of
+from eigenlink.times import DAY, now
+
+
+def erase(site: Site, user: str) -> int:
+    """Removes all that is held of a user. Like the others here, it gives the events that went."""
+    return remove(site, user, lambda records: np.ones(len(records), bool))
+
+
+def take_back(site: Site, user: str, item: str, type: str | None) -> int:
+    """Removes a user's events on an item: all, or those of one type."""
+    if type is not None and type not in site.config.types:
+        raise InvalidError(f"type {shown(type)} is not one of {', '.join(site.config.types)}")
+    # Time on a page is part of the visit.
+    names = site.config.types if type is None else [type, "dwell"] if type == "visit" else [type]
+    types, number = [site.config.types.index(name) for name in names], site.catalogue.number(item)
+    return remove(
+        site,
+        user,
+        lambda records: (
+            (site.catalogue.merged(records["item"]) == number) & np.isin(records["type"], types)
+        ),
+    )
+
+
+def remove(site: Site, user: str, chosen: Callable[[Records], Bools]) -> int:
+    return _rewrite(site, [user], lambda old: [old[0][~chosen(old[0])]])
+
+
+def merge(site: Site, source: str, target: str) -> int:
+    """Moves one user's events to another, and gives how many it found to move.
+
+    An event that arrives later stays with `source`, until the merge is repeated.
+    """
+    if source == target:
+        raise InvalidError("from and into are the same user")
+    moved = 0
+
+    def change(old: list[Records]) -> list[Records]:
+        nonlocal moved
+        coming, held = old
+        moved = len(coming)
+        repeated = (coming["flags"] & UNDATED == 0) & np.isin(identities(coming), identities(held))
+        both = np.concatenate((held, coming[~repeated]))
+        return [NO_RECORDS, both[both["sequence"].argsort()]]
+
+    _rewrite(site, [source, target], change)
+    return moved
+
+
+def prune(site: Site) -> int:
+    """Removes the visits that are older than `retention_days`."""
+    if site.settings.retention_days is None:
+        return 0
+    limit = now() - site.settings.retention_days * DAY
+
+    def is_old(records: Records) -> Bools:
+        is_visit = (records["type"] == VISIT) | (records["type"] == DWELL)
+        old: Bools = is_visit & (millis_of(records) < limit)
+        return old
+
+    return sum(
+        remove(site, user, is_old)
+        for user, packed in site.store.histories.scan()
+        if is_old(np.frombuffer(packed, RECORD)).any()
+    )
+
+
+def _rewrite(
+    site: Site, users: Sequence[str], change: Callable[[list[Records]], list[Records]]
+) -> int:
+    """Changes histories, and takes from each item the visitors that it loses by that."""
+    gone = 0
+
+    def with_withdrawals(old: list[Records]) -> tuple[list[Records], bytes]:
+        nonlocal gone
+        new = change(old)
+        gone = sum(map(len, old)) - sum(map(len, new))
+        before, after = (
+            np.concatenate([site.reader.counted(r) for r in each]) for each in (old, new)
+        )
+        items, counts = np.unique(before, return_counts=True)
+        return new, withdrawals(items.repeat(counts - np.isin(items, after)))
+
+    site.store.histories.rewrite(users, with_withdrawals)
+    return gone

@@ -1,0 +1,89 @@
+"""From stored records to what the models take."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlink.events import DWELL, RATING
+from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.settings import BUILT_IN_WEIGHTS
+from eigenlink.site.catalogue import Catalogue
+from eigenlink.store.config import MAX_TYPES, Config
+from eigenlink.store.histories import Histories
+from eigenlink.store.records import RECORD, Records, replay_order
+
+FULL_DWELL_SECONDS = 120  # a dwell weighs from a visit's 1 up to its own weight, over this time
+
+_NO_RATING = np.float32(np.nan)
+
+
+class SiteLog(NamedTuple):
+    log: Log
+    users: list[str]  # by position
+    sequences: Ints  # each event's place in the order of arrival
+
+
+class Reader:
+    def __init__(self, config: Config, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        weights = BUILT_IN_WEIGHTS | config.settings.event_weights
+        self._weights = np.ones(MAX_TYPES, np.float32)  # a type that is set no more is a visit
+        self._weights[: len(config.types)] = [weights.get(name, 1) for name in config.types]
+
+    def history(self, records: Records) -> History:
+        return self._columns(records[replay_order(records)] if len(records) > 1 else records)
+
+    def counted(self, records: Records) -> Ints:
+        """The items that count this user as a visitor."""
+        history = self.history(records)
+        items, firsts = np.unique(history.items, return_index=True)
+        return items[history.weights[firsts] >= 0]
+
+    def log(self, histories: Histories, last_sequence: int) -> SiteLog:
+        """Every event that had arrived by this point in the site's sequence."""
+        users, sizes, packed = [], [], bytearray()
+        for user, stored in histories.scan():
+            users.append(user)
+            sizes.append(len(stored) // RECORD.itemsize)
+            packed += stored
+        records = np.frombuffer(packed, RECORD)
+        order = replay_order(records)
+        order = order[records["sequence"][order] <= last_sequence]
+        # Users are numbered as they first came, so that a fit doesn't depend on Redis's own order.
+        owners = np.arange(len(users), dtype=np.int32).repeat(sizes)[order]
+        present, firsts = np.unique(owners, return_index=True)
+        by_arrival = present[firsts.argsort()]
+        positions = np.zeros(len(users), np.int32)
+        positions[by_arrival] = np.arange(len(by_arrival))
+        records = records[order]
+        items, times, weights, ratings = self._columns(records)
+        log = Log(
+            positions[owners],
+            items.astype(np.int32),
+            times,
+            weights,
+            ratings,
+            len(by_arrival),
+            len(self._catalogue),
+        )
+        return SiteLog(log, [users[n] for n in by_arrival.tolist()], records["sequence"].copy())
+
+    def _columns(self, records: Records) -> History:
+        types, values = records["type"], records["value"]
+        weights: Floats = self._weights.take(types)
+        if DWELL in types:
+            share = np.minimum(values / FULL_DWELL_SECONDS, 1)
+            weights = np.where(types == DWELL, 1 + (weights - 1) * share, weights)
+        return History(
+            self._catalogue.merged(records["item"].astype(np.intp)),
+            records["seconds"] + records["millis"] * 0.001,
+            weights,
+            np.where(types == RATING, values, _NO_RATING),
+        )
+
+
+def digest(records: Records) -> Records:
+    """The last event of each type on each item: all that a list or a prediction needs."""
+    newest_first = records[replay_order(records)[::-1]]
+    kinds = newest_first["item"].astype(np.int64) * MAX_TYPES + newest_first["type"]
+    return newest_first[np.sort(np.unique(kinds, return_index=True)[1])[::-1]]

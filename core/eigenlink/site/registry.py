@@ -1,0 +1,88 @@
+"""The sites on one Redis, as one process knows them."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from eigenlink.errors import ConflictError, InvalidError, NotFoundError
+from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, site_named_by
+from eigenlink.site.site import Site
+from eigenlink.store import sites
+from eigenlink.store.blobs import remove_site_folder
+from eigenlink.store.config import Config, change_config
+from eigenlink.store.connection import Database
+from eigenlink.store.site import SiteStore
+
+
+class Sites:
+    def __init__(self, database: Database, cache: Path | None = None, patient: bool = True) -> None:
+        """`cache` is the folder where this host's processes share their copies of models."""
+        self.database, self._patient = database, patient
+        self.cache = cache or Path(os.environ.get("EIGENLINK_CACHE_DIR") or _user_cache())
+        self._open: dict[str, Site] = {}
+
+    def get(self, name: str = DEFAULT_SITE) -> Site:
+        """The site, as it was when this process last looked."""
+        if name not in self._open:
+            store = SiteStore(sites.find_site(self.database, name), self.cache)
+            self._open[name] = Site(store, self._patient)
+        return self._open[name]
+
+    def current(self, name: str = DEFAULT_SITE) -> Site:
+        """The site, up to date, even if it has been restored or made anew since."""
+        try:
+            self.get(name).sync()
+        except NotFoundError:
+            self._open.pop(name, None)
+            self.get(name).sync()
+        return self.get(name)
+
+    def stores(self) -> list[SiteStore]:
+        return [SiteStore(space, self.cache) for space in sites.all_sites(self.database)]
+
+    def create(self, name: str) -> None:
+        """Makes a site, which has no secret key until `rotate_key` gives it one."""
+        config = Config(Keys("", new_key("public", name)))
+        sites.open_site(sites.new_space(self.database, name, config))
+
+    def delete(self, name: str) -> None:
+        space = sites.find_site(self.database, name)
+        sites.delete_site(space)
+        remove_site_folder(space, self.cache)
+        self._open.pop(name, None)
+
+    def rotate_key(self, name: str, role: Role, overlap_millis: int, key: str | None = None) -> str:
+        """Gives the new key. A secret one is not stored, so it can't be read again."""
+        new = key or new_key(role, name)
+        change_config(
+            sites.find_site(self.database, name),
+            lambda config: replace(config, keys=config.keys.rotated(role, new, overlap_millis)),
+        )
+        return new
+
+    def prepare(self) -> None:
+        """Checks the stored format, and makes the default site if there is none."""
+        sites.check_format(self.database)
+        if DEFAULT_SITE not in (space.name for space in sites.all_sites(self.database)):
+            with suppress(ConflictError):  # another host was quicker
+                self.create(DEFAULT_SITE)
+
+    def settle_default_key(self, configured: str | None) -> str | None:
+        """Gives the default site this secret key, or a first one, which is then returned."""
+        if configured and site_named_by(configured) != DEFAULT_SITE:
+            raise InvalidError(
+                f"EIGENLINK_SECRET_KEY is a key of the site {site_named_by(configured)}; "
+                f"it must be one for the site {DEFAULT_SITE}"
+            )
+        keys = self.current().config.keys
+        if configured and keys.role_of(configured) != "secret":
+            self.rotate_key(DEFAULT_SITE, "secret", 0, configured)
+        if configured or keys.secret_digest:
+            return None
+        return self.rotate_key(DEFAULT_SITE, "secret", 0)
+
+
+def _user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "eigenlink"

@@ -1,0 +1,180 @@
+"""One site in one process."""
+
+import hashlib
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, Literal
+
+import numpy as np
+
+from eigenlink.errors import InvalidError, UnavailableError
+from eigenlink.events import Batch, Event, Remark, check_events
+from eigenlink.models.events import History
+from eigenlink.models.live import Live
+from eigenlink.models.packing import unpack
+from eigenlink.settings import Settings
+from eigenlink.site import remarks
+from eigenlink.site.catalogue import Catalogue
+from eigenlink.site.counts import Follower
+from eigenlink.site.loading import Loader
+from eigenlink.site.model import Model
+from eigenlink.site.neighbours import NeighbourIndex
+from eigenlink.site.pools import Pools
+from eigenlink.site.reading import Reader, SiteLog, digest
+from eigenlink.site.words import Words
+from eigenlink.store.caches import NO_FEED, Cache, Look
+from eigenlink.store.config import change_config, read_config
+from eigenlink.store.records import RECORD, Head, Records
+from eigenlink.store.site import SiteStore
+from eigenlink.store.space import State
+
+_DIGESTS_KEPT = 64
+
+
+class Site:
+    """The store, and this process's copy of the settings, catalogue, live counts and model.
+
+    Every round trip to Redis says what state the site is in, and whatever has changed is fetched
+    before the call returns. For one thread at a time.
+    """
+
+    def __init__(self, store: SiteStore, patient: bool = True) -> None:
+        """A patient site waits for a new model; an API process answers from the last meanwhile."""
+        self.store, self.name, self._patient = store, store.space.name, patient
+        self.config, self._config_tag = read_config(store.space)
+        self.secret = bytes.fromhex(self.config.secret)
+        self.catalogue = Catalogue(self.settings)
+        self.reader = Reader(self.config, self.catalogue)
+        self.counts = Follower(store)
+        self.words = Words(store.items)
+        self.pools = Pools()
+        self.neighbours = NeighbourIndex(store.caches)
+        self.stamp = 0  # changes with all that a cached list depends on, but for events
+        self._model = Loader(store.models, partial(unpack, Model), store.fits.discard)
+        self._state, self._state_bytes = State(), b""
+        self._digest = lru_cache(_DIGESTS_KEPT)(self._read_digest)
+
+    @property
+    def settings(self) -> Settings:
+        return self.config.settings
+
+    @property
+    def live(self) -> Live:
+        return self.counts.live
+
+    @property
+    def model(self) -> Model | None:
+        return self._model.value
+
+    @property
+    def model_name(self) -> str | None:
+        return self._model.name or None
+
+    def sync(self) -> None:
+        """Brings the settings, keys and catalogue up to date."""
+        self._adopt(self.store.caches.look(NO_FEED).state)
+
+    def look(self, user: str = "", cache: Cache | Literal[""] = "") -> Look:
+        """Brings everything up to date, and gets a user's head and cache entry on the same trip."""
+        while True:
+            look = self.store.caches.look(self.counts.feed_end, user, cache)
+            self._adopt(look.state)
+            if not (
+                self.counts.switch(self._state.counts, self._patient)
+                or self._model.follow(self._state.model, self._patient)
+            ):
+                break
+        self.counts.catch_up(look, self.catalogue)
+        self.catalogue.expire()
+        versions = (
+            f"{self._config_tag} {self._state.catalogue} {self._model.name} {self.counts.name}"
+        )
+        self.stamp = zlib.crc32(versions.encode())
+        return look
+
+    def history(self, user: str, head: Head) -> History:
+        """The history that this head ends, with its sealed part cut down to what matters."""
+        while head.archive:
+            if (sealed := self._digest(head.archive, head.chunks)) is not None:
+                return self.reader.history(np.concatenate((sealed, head.records)))
+            head = self.store.histories.heads([user])[0]
+            self._cover_new_items()
+        return self.reader.history(head.records)
+
+    def histories(self, users: Sequence[str]) -> list[History]:
+        heads = self.store.histories.heads(users)
+        self._cover_new_items()
+        return list(map(self.history, users, heads))
+
+    def read_log(self, last_sequence: int | None = None) -> SiteLog:
+        """All the site's events, or those that had arrived by a point in its sequence."""
+        if last_sequence is None:
+            last_sequence = self.store.work.progress().sequence
+        self.sync()
+        return self.reader.log(self.store.histories, last_sequence)
+
+    def check(self, events: Sequence[Event | InvalidError], public: bool = False) -> Batch:
+        return check_events(events, self.settings, self.config.types, public)
+
+    def record(self, batch: Batch, network: str = "") -> list[Remark]:
+        """Stores a checked batch durably, and gives the remarks of the events that were new.
+
+        Raises `OutdatedError`, having stored nothing, if the settings changed since `check`.
+        `network` is where a batch under the public key came from.
+        """
+        if not batch.size:
+            return []
+        items = self.catalogue.resolve(batch.items)
+        state, skipped = self.store.histories.append(batch, items, self._config_tag)
+        # The events are safe now, and a page says its title again on the next visit.
+        with suppress(UnavailableError):
+            self._adopt(state)
+            remarks.learn(
+                self.store.items,
+                self.catalogue,
+                batch,
+                network and self.sign(network.encode()).hex(),
+            )
+        repeated = set(skipped)
+        return [remark for remark in batch.remarks if remark.row not in repeated]
+
+    def change_settings(self, changes: Mapping[str, Any]) -> None:
+        before = self.settings
+        change_config(self.store.space, lambda config: config.with_settings(changes))
+        self.sync()
+        if self.settings.retention_days != before.retention_days:
+            self.store.work.note(pruned_at=0)
+        if self.catalogue.has_aliases and self.settings.allowed_origins != before.allowed_origins:
+            self.store.work.note(counted_steps=-1)  # pages that are now one share their visitors
+
+    def sign(self, message: bytes) -> bytes:
+        """Eight bytes that only this site can make from the message."""
+        return hashlib.blake2b(message, digest_size=8, key=self.secret).digest()
+
+    def _cover_new_items(self) -> None:
+        """A history read after the look may hold newer items. The model stays the request's own."""
+        self.sync()
+        self.live.grow(len(self.catalogue))
+
+    def _adopt(self, reply: bytes) -> None:
+        if reply == self._state_bytes:
+            return
+        state = State.read(reply)
+        if state.config_tag != self._config_tag:
+            self.config, self._config_tag = read_config(self.store.space)
+            self.catalogue = self.catalogue.under(self.settings)
+            self.reader = Reader(self.config, self.catalogue)
+        catalogue, items = self.catalogue, self.store.items
+        # Both are read before either is taken in, so that no item is ever here without its entry.
+        ids = list(items.ids(len(catalogue), state.items))
+        changed = state.catalogue != catalogue.revision
+        entries = list(items.entries_since(catalogue.revision)) if changed else []
+        catalogue.add(ids)
+        catalogue.update(entries, state.catalogue)
+        self._state, self._state_bytes = state, reply
+
+    def _read_digest(self, archive: int, chunks: int) -> Records | None:
+        sealed = self.store.histories.sealed(Head(archive=archive, chunks=chunks))
+        return None if sealed is None else digest(np.frombuffer(sealed, RECORD))

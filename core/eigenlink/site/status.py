@@ -1,0 +1,30 @@
+"""How a site is doing."""
+
+import msgspec
+
+from eigenlink.store.site import SiteStore
+
+
+class Status(msgspec.Struct):
+    events: int
+    users: int
+    items: int
+    model: str | None
+    refitting: bool
+    backlog: int  # users who wait for a fold-in
+    redis_bytes: int
+    problem: str | None  # why the latest fit does not serve, if something went wrong with it
+
+
+def status_of(store: SiteStore) -> Status:
+    progress, fits = store.work.progress(), store.fits.recent()
+    return Status(
+        events=progress.events,
+        users=store.histories.count(),
+        items=progress.items,
+        model=progress.model or None,
+        refitting=progress.refitting,
+        backlog=store.work.backlog(),
+        redis_bytes=int(store.space.info("memory")["used_memory"]),
+        problem=fits[0].reason if fits else None,
+    )

@@ -1,0 +1,108 @@
+"""Models and snapshots: immutable, in Redis in chunks, and on each host in one shared file."""
+
+import fcntl
+import mmap
+import os
+import secrets
+import shutil
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from eigenlink.errors import EigenlinkError
+from eigenlink.store.space import Space
+
+CHUNK_BYTES = 1 << 20  # so that no command holds Redis up
+_UPLOAD_SECONDS = 3600  # an upload that is cut off goes by itself
+_DROPPED_SECONDS = 60  # a process may still be reading it
+_FILES_KEPT = 4  # of each kind
+
+
+class DamagedError(EigenlinkError):
+    """The bytes are not the ones that were written."""
+
+
+class Blobs:
+    """Blobs of one kind. A blob's name ends in its CRC-32."""
+
+    def __init__(self, space: Space, kind: str, cache: Path) -> None:
+        self._space, self._kind = space, kind
+        self._folder = site_folder(space, cache) / kind
+
+    def write(self, pieces: Iterable[memoryview]) -> str:
+        """Stores a blob, which expires unless it is kept, and gives its name."""
+        stem = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(2)}"
+        with self._locked():
+            name = f"{stem}-{self._stage(pieces)}"
+            self._commit(name)
+        key = self._key(name)
+        with (self._folder / name).open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                self._space.write(("RPUSH", key, chunk), ("EXPIRE", key, _UPLOAD_SECONDS))
+        return name
+
+    def keep(self, name: str) -> None:
+        self._space.write(("PERSIST", self._key(name)))
+
+    def drop(self, name: str) -> None:
+        self._space.database.call("EXPIRE", self._space.prefix + self._key(name), _DROPPED_SECONDS)
+
+    def open(self, name: str) -> mmap.mmap:
+        """A blob's bytes, checked. They are copied to this host once, for all its processes."""
+        with self._locked():
+            data = self._map(name)
+            if data is None or not name.endswith(f"{zlib.crc32(data):08x}"):
+                if not name.endswith(self._stage(self._chunks(name))):
+                    raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
+                self._commit(name)
+                data = self._map(name)
+        if data is None:
+            raise DamagedError("its bytes are gone from Redis")
+        return data
+
+    def _map(self, name: str) -> mmap.mmap | None:
+        with suppress(FileNotFoundError, ValueError), (self._folder / name).open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return None
+
+    def _chunks(self, name: str) -> Iterator[bytes]:
+        for index in range(self._space.read("LLEN", self._key(name))):
+            yield self._space.read("LINDEX", self._key(name), index) or b""
+
+    def _stage(self, pieces: Iterable[bytes | memoryview]) -> str:
+        checksum = 0
+        with (self._folder / ".staged").open("wb") as file:
+            for piece in pieces:
+                checksum = zlib.crc32(piece, checksum)
+                file.write(piece)
+            file.flush()
+            os.fsync(file.fileno())
+        return f"{checksum:08x}"
+
+    def _commit(self, name: str) -> None:
+        (self._folder / ".staged").rename(self._folder / name)
+        by_age = sorted(self._folder.glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
+        for path in by_age[:-_FILES_KEPT]:
+            path.unlink()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._folder.mkdir(exist_ok=True)
+        with (self._folder / ".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _key(self, name: str) -> str:
+        return f"{self._kind}:{name}"
+
+
+def site_folder(space: Space, cache: Path) -> Path:
+    return cache / f"{space.name}-{space.id}"
+
+
+def remove_site_folder(space: Space, cache: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(site_folder(space, cache))

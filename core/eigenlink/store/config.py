@@ -1,0 +1,51 @@
+"""What is stored of a site beside its data: its settings, event types, keys and secrets."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from eigenlink.errors import InvalidError, NotFoundError
+from eigenlink.keys import Keys
+from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
+from eigenlink.store.space import Space
+
+MAX_TYPES = 256  # a stored event has one byte for its type
+
+
+class Config(msgspec.Struct, frozen=True):
+    keys: Keys
+    settings: Settings = Settings()
+    types: tuple[str, ...] = tuple(BUILT_IN_WEIGHTS)  # only ever appended to
+    signing_secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))
+    secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))  # never shown
+
+    def with_settings(self, changes: Mapping[str, Any]) -> Self:
+        settings = self.settings.changed(changes)
+        types = tuple(dict.fromkeys((*self.types, *settings.event_weights)))
+        if len(types) > MAX_TYPES:
+            raise InvalidError(
+                f"event_weights: a site may have {MAX_TYPES} event types in its life"
+            )
+        return replace(self, settings=settings, types=types)
+
+    def stored(self) -> dict[str, str]:
+        """The meta hash's fields. The tag tells a process that its copy is outdated."""
+        return {"config": msgspec.json.encode(self).decode(), "config_tag": secrets.token_hex(4)}
+
+
+def read_config(space: Space) -> tuple[Config, str]:
+    config, tag = space.meta("config", "config_tag")
+    if not config:
+        raise NotFoundError(f"there is no site {space.name}")
+    return msgspec.json.decode(config, type=Config), tag
+
+
+def change_config(space: Space, change: Callable[[Config], Config]) -> None:
+    while True:
+        config, tag = read_config(space)
+        changed = change(config)
+        if changed == config or space.swap("config_tag", tag, **changed.stored()):
+            return

@@ -1,0 +1,145 @@
+"""Users' histories: the truth, from which all else can be rebuilt."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlink.errors import UnavailableError
+from eigenlink.events import KNOWN, UNDATED, Batch
+from eigenlink.store.records import RECORD, ROW, Head, Records, identities
+from eigenlink.store.space import Space, lua
+from eigenlink.times import now
+
+_NEW = 1 << 31  # an item number from here on is a place in the call's list of unknown ids
+_CHUNKS_PER_READ = 256  # 1 MB
+_USERS_PER_READ = 1000
+_ATTEMPTS = 50
+
+
+class Stored(NamedTuple):
+    """A whole history, in order of arrival."""
+
+    revision: int
+    records: Records
+
+
+class Appended(NamedTuple):
+    state: bytes
+    skipped: list[int]  # the rows that had been stored before
+
+
+class Histories:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+
+    def append(self, batch: Batch, items: Sequence[int | str], config_tag: str) -> Appended:
+        """Stores a batch in one script. `items` has each of its items' number, or else its id."""
+        places: dict[str, int] = {}
+        numbers = [
+            n if isinstance(n, int) else places.setdefault(n, _NEW + len(places)) for n in items
+        ]
+        table, unknown = np.array(numbers, np.uint32), list(places)
+        rows = np.frombuffer(bytearray(batch.rows), ROW)
+        rows["item"] = table[rows["item"]]
+        # A browser's ids are its own, so that it can't use up anyone else's.
+        retry_ids = {
+            row: _digest(f"{batch.users[rows['user'][row]] if batch.public else ''}\0{id}")
+            for row, id in batch.ids.items()
+        }
+        searched: dict[int, str] = {}
+        for _ in range(_ATTEMPTS):
+            details = lua(batch.users, unknown, retry_ids, searched, batch.public)
+            state, skipped, to_search = self._space.run(
+                "ingest", config_tag, rows.tobytes(), details
+            )
+            if not to_search:
+                return Appended(state, skipped)
+            self._number(rows, unknown)
+            for user in to_search:
+                searched[user] = self._mark_known(rows, user, batch.users[user])
+        raise UnavailableError("a history keeps changing under this request")
+
+    def heads(self, users: Sequence[str]) -> list[Head]:
+        return [
+            Head.read(stored)
+            for start in range(0, len(users), _USERS_PER_READ)
+            for stored in self._space.read(
+                "HMGET", "heads", *users[start : start + _USERS_PER_READ]
+            )
+        ]
+
+    def sealed(self, head: Head) -> bytes | None:
+        """The records before this head, or None if the history has been rewritten since."""
+        chunks: list[bytes] = []
+        for start in range(0, head.chunks, _CHUNKS_PER_READ):
+            last = min(start + _CHUNKS_PER_READ, head.chunks) - 1
+            chunks += self._space.read("LRANGE", f"archive:{head.archive}", start, last)
+        return b"".join(chunks) if len(chunks) == head.chunks else None
+
+    def read(self, user: str) -> Stored:
+        return self.read_many([user])[0]
+
+    def read_many(self, users: Sequence[str]) -> list[Stored]:
+        wholes = map(self._whole, users, self.heads(users))
+        return [Stored(head.revision, np.frombuffer(head.packed, RECORD)) for head in wholes]
+
+    def scan(self) -> Iterator[tuple[str, bytes]]:
+        """Every user once, with all their records, packed."""
+        given: set[bytes] = set()
+        for page in self._space.scan("heads"):
+            for name, stored in page:
+                if name not in given:
+                    given.add(name)
+                    user = name.decode()
+                    yield user, self._whole(user, Head.read(stored)).packed
+
+    def rewrite(
+        self, users: Sequence[str], change: Callable[[list[Records]], tuple[list[Records], bytes]]
+    ) -> None:
+        """Replaces these users' histories as one step, and has the old purged from Redis's files.
+
+        `change` gives the new histories and any steps for the feed. It is called again if an event
+        arrives meanwhile.
+        """
+        for _ in range(_ATTEMPTS):
+            old = self.read_many(users)
+            new, steps = change([stored.records for stored in old])
+            packed = [records.tobytes() for records in new]
+            if packed == [stored.records.tobytes() for stored in old]:
+                return
+            rows = zip(users, (stored.revision for stored in old), packed, strict=True)
+            parts = (part for row in rows for part in row)
+            if self._space.run("rewrite", steps, now(), *parts):
+                return
+        raise UnavailableError("a history keeps changing under this request")
+
+    def count(self) -> int:
+        return int(self._space.read("HLEN", "heads"))
+
+    def _whole(self, user: str, head: Head) -> Head:
+        """The head with its sealed records put in front."""
+        while (sealed := self.sealed(head)) is None:
+            head = self.heads([user])[0]
+        return head._replace(packed=sealed + head.packed) if sealed else head
+
+    def _number(self, rows: Records, unknown: list[str]) -> None:
+        """Gives rows the numbers that their items have got since this process last looked."""
+        if unknown:
+            found = self._space.read("HMGET", "numbers", *unknown)
+            table = np.array([int(n or _NEW + k) for k, n in enumerate(found)], np.uint32)
+            pending = rows["item"] >= _NEW
+            rows["item"][pending] = table[rows["item"][pending] - _NEW]
+
+    def _mark_known(self, rows: Records, position: int, user: str) -> str:
+        """Marks the user's dated rows that their history holds, and says how far it was read."""
+        head = self._whole(user, self.heads([user])[0])
+        mine = np.flatnonzero((rows["user"] == position) & (rows["flags"] & UNDATED == 0))
+        nearby = head.records[np.isin(head.records["seconds"], rows["seconds"][mine])]
+        rows["note"][mine[np.isin(identities(rows[mine]), identities(nearby))]] = KNOWN
+        return f"{head.archive}:{head.chunks}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()

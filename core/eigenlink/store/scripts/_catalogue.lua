@@ -1,0 +1,39 @@
+-- Items: their numbers, and their entries in the catalogue.
+
+-- The number of each id, and the ids that have none yet, numbered as `add_items` will number them.
+local function numbers_of(ids)
+  if #ids == 0 then return {}, {} end
+  local numbers, new = call_over('HMGET', prefix .. 'numbers', ids), {}
+  local count = tonumber(call('HGET', meta, 'items'))
+  for i = 1, #ids do
+    if numbers[i] then
+      numbers[i] = tonumber(numbers[i])
+    else
+      numbers[i] = count + #new
+      new[#new + 1] = ids[i]
+    end
+  end
+  return numbers, new
+end
+
+-- Returns the first new number.
+local function add_items(new)
+  local first, fields = call('HINCRBY', meta, 'items', #new) - #new, {}
+  for i = 1, #new do fields[2 * i - 1], fields[2 * i] = new[i], first + i - 1 end
+  call_over('HSET', prefix .. 'numbers', fields)
+  call_over('RPUSH', prefix .. 'ids', new)
+  return first
+end
+
+-- Sets fields of an item's entry; false clears one.
+local function change_entry(number, fields)
+  local stored = call('HGET', prefix .. 'entries', number)
+  local entry = stored and cmsgpack.unpack(stored) or {}
+  if fields.listed and entry.listed then fields.listed = entry.listed end
+  for name, value in pairs(fields) do entry[name] = value or nil end
+  entry.deleted = entry.deleted or false  -- an empty table would be packed as an array
+  call('HSET', prefix .. 'entries', number, cmsgpack.pack(entry))
+  local revision = call('HINCRBY', meta, 'catalogue', 1)
+  call('ZADD', prefix .. 'changed', revision, number)
+  return revision
+end

@@ -1,0 +1,53 @@
+-- Histories and the feed. docs/storage.md gives their layout.
+local HEADER, RECORD, STEP = 16, 20, 24
+local HEAD_BYTES, CHUNK_BYTES = 256 * RECORD, 192 * RECORD
+local SEEN_BITS = 65536
+local heads = prefix .. 'heads'
+
+local function read_head(stored)
+  if not stored then return {revision = 0, archive = 0, chunks = 0, newest = 0, records = ''} end
+  local revision, archive, chunks, newest = struct.unpack('<I4I4I4I4', stored)
+  return {
+    revision = revision, archive = archive, chunks = chunks, newest = newest,
+    records = string.sub(stored, HEADER + 1),
+  }
+end
+
+-- False where the item is surely in no sealed chunk.
+local function may_be_sealed(head, item)
+  return head.archive > 0 and call('GETBIT', prefix .. 'seen:' .. head.archive, item % SEEN_BITS) == 1
+end
+
+-- Seals the oldest of these records until the rest fit a head, and returns that head's bytes.
+local function sealed(head, records, revision)
+  local from, marked = 1, nil
+  while #records - from + 1 > HEAD_BYTES do
+    if head.archive == 0 then head.archive = call('HINCRBY', meta, 'archives', 1) end
+    marked = marked or {}
+    for at = from, from + CHUNK_BYTES - 1, RECORD do
+      local item, seconds = struct.unpack('<I4I4', records, at)
+      local bit = item % SEEN_BITS
+      if not marked[bit] then marked[bit] = call('SETBIT', prefix .. 'seen:' .. head.archive, bit, 1) end
+      if seconds > head.newest then head.newest = seconds end
+    end
+    local chunk = string.sub(records, from, from + CHUNK_BYTES - 1)
+    head.chunks = call('RPUSH', prefix .. 'archive:' .. head.archive, chunk)
+    from = from + CHUNK_BYTES
+  end
+  return struct.pack('<I4I4I4I4', revision, head.archive, head.chunks, head.newest)
+    .. (from == 1 and records or string.sub(records, from))
+end
+
+-- Adds packed steps to the feed as one entry, and drops the oldest entries past its cap.
+local function feed(steps, events)
+  if steps == '' then return end
+  local key, count = prefix .. 'feed', #steps / STEP
+  call('RPUSH', key, steps)
+  call('HINCRBY', meta, 'feed_end', 1)
+  local held = call('HINCRBY', meta, 'steps', count) - call('HGET', meta, 'steps_dropped')
+  local dropped = 0
+  while held - dropped > math.max(32768, events / 16, count) do
+    dropped = dropped + #call('LPOP', key) / STEP
+  end
+  if dropped > 0 then call('HINCRBY', meta, 'steps_dropped', dropped) end
+end

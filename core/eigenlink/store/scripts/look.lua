@@ -1,0 +1,13 @@
+#!lua flags=no-writes
+-- All that a read needs, in one round trip.
+-- ARGV: how far the caller has read the feed (or -1 for none of it); a user; one of their caches.
+local ends = call('HMGET', meta, 'feed_end', 'steps')
+local from, entries = tonumber(ARGV[1]), {}
+if from >= 0 and from < tonumber(ends[1]) then
+  entries = call('LRANGE', prefix .. 'feed', from - ends[1], -1)
+end
+local head, cached = false, false
+if ARGV[2] ~= '' then head = call('HGET', prefix .. 'heads', ARGV[2]) end
+if head and ARGV[3] == 'list' then cached = call('GET', prefix .. 'list:' .. ARGV[2]) end
+if head and ARGV[3] == 'folded' then cached = call('HGET', prefix .. 'folded', ARGV[2]) end
+return {state(), tonumber(ends[1]), tonumber(ends[2]), entries, head, cached}

@@ -1,0 +1,29 @@
+#!lua flags=allow-oom
+-- uses: history
+-- Replaces whole histories, if none has changed since it was read. No records erases the user.
+-- ARGV: steps for the feed; the time; then user, revision, records.
+local old = {}
+for i = 3, #ARGV, 3 do
+  old[i] = read_head(call('HGET', heads, ARGV[i]))
+  if old[i].revision ~= tonumber(ARGV[i + 1]) then return 0 end
+end
+
+local revision, growth = call('HINCRBY', meta, 'revision', 1), 0
+for i = 3, #ARGV, 3 do
+  local user, head, records = ARGV[i], old[i], ARGV[i + 2]
+  growth = growth + (#records - #head.records - head.chunks * CHUNK_BYTES) / RECORD
+  call('UNLINK', prefix .. 'archive:' .. head.archive, prefix .. 'seen:' .. head.archive, prefix .. 'list:' .. user)
+  call('HDEL', prefix .. 'folded', user)
+  call('HDEL', prefix .. 'places', user)
+  call('ZREM', prefix .. 'active', user)
+  if records == '' then
+    call('HDEL', heads, user)
+    call('SREM', prefix .. 'dirty', user)
+  else
+    call('HSET', heads, user, sealed(read_head(false), records, revision))
+    if call('HGET', meta, 'model') ~= '' then call('SADD', prefix .. 'dirty', user) end
+  end
+end
+feed(ARGV[1], call('HINCRBY', meta, 'events', growth))
+call('HSETNX', meta, 'erased_at', ARGV[2])
+return 1

@@ -1,0 +1,73 @@
+"""The sites that one Redis holds, and the format that it holds them in."""
+
+import re
+import secrets
+
+from eigenlink.errors import ConflictError, EigenlinkError, InvalidError, NotFoundError
+from eigenlink.ids import shown
+from eigenlink.keys import SITE_NAME
+from eigenlink.store.config import Config
+from eigenlink.store.connection import Database
+from eigenlink.store.space import Space
+
+FORMAT = 1
+
+_FORMAT_KEY = "eigenlink:format"
+_SITES_KEY = "eigenlink:sites"  # name to id: which of a name's spaces is the site
+_COUNTERS = (
+    *("sequence", "revision", "events", "items", "catalogue", "strangers"),
+    *("feed_end", "steps", "steps_dropped"),
+)
+
+
+def check_format(database: Database) -> None:
+    """Marks an empty Redis with this release's format, and refuses a newer one untouched."""
+    stored = database.call("GET", _FORMAT_KEY)
+    if stored is None:
+        database.call("SET", _FORMAT_KEY, FORMAT, "NX")
+    elif int(stored) > FORMAT:
+        raise EigenlinkError(
+            f"this Redis holds format {int(stored)}, and this release reads format {FORMAT}: "
+            "upgrade Eigenlink"
+        )
+
+
+def all_sites(database: Database) -> list[Space]:
+    flat = [part.decode() for part in database.call("HGETALL", _SITES_KEY)]
+    return [Space(database, *pair) for pair in sorted(zip(flat[::2], flat[1::2], strict=True))]
+
+
+def find_site(database: Database, name: str) -> Space:
+    id = database.call("HGET", _SITES_KEY, _checked(name))
+    if id is None:
+        raise NotFoundError(f"there is no site {name}; `eigenlink sites create {name}` makes it")
+    return Space(database, name, id.decode())
+
+
+def new_space(database: Database, name: str, config: Config) -> Space:
+    """An empty site that nobody sees until `open_site` is called."""
+    space = Space(database, _checked(name), secrets.token_hex(4))
+    fields = dict.fromkeys(_COUNTERS, "0") | {"model": "", "counts": ""} | config.stored()
+    database.call(
+        "HSET", f"{space.prefix}meta", *(part for pair in fields.items() for part in pair)
+    )
+    return space
+
+
+def open_site(space: Space) -> None:
+    if not space.database.call("HSETNX", _SITES_KEY, space.name, space.id):
+        space.destroy()
+        raise ConflictError(f"the site {space.name} exists already")
+
+
+def delete_site(space: Space) -> None:
+    space.database.call("HDEL", _SITES_KEY, space.name)
+    space.destroy()
+
+
+def _checked(name: str) -> str:
+    if not re.fullmatch(SITE_NAME, name):
+        raise InvalidError(
+            f"the site name {shown(name)} is not 1 to 40 lower-case letters, digits, - and _"
+        )
+    return name

@@ -1,0 +1,33 @@
+"""The Flask application, and the one place where its parts are wired."""
+
+import os
+from collections.abc import Mapping
+
+from flask import Flask
+
+from eigenlink.site import Sites
+from eigenlink.store.connection import Database
+from eigenlink_service.http import problems
+from eigenlink_service.http.call import Parts
+from eigenlink_service.http.clients import Clients
+from eigenlink_service.http.endpoint import Endpoint
+from eigenlink_service.outbox import Outbox
+from eigenlink_service.routes import admin, events, health, items, lists, users
+
+ENDPOINTS: list[Endpoint] = [
+    endpoint for module in (events, lists, items, users, admin) for endpoint in module.api.endpoints
+]
+
+
+def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    parts = Parts(sites, Clients.from_environment(env), Outbox())
+    for endpoint in ENDPOINTS:
+        endpoint.install(app, parts)
+    app.register_blueprint(health.blueprint(sites, ENDPOINTS))
+    problems.install(app)
+    return app
+
+
+def app_from_environment() -> Flask:
+    return create_app(Sites(Database(os.environ["REDIS_URL"]), patient=False))

@@ -1,0 +1,1 @@
+"""What every route shares: keys, input, errors and the OpenAPI document."""

@@ -1,0 +1,41 @@
+"""Which pages may call with the public key: those on the site's allowed origins."""
+
+from typing import Any
+
+from flask import Response
+
+from eigenlink.errors import ForbiddenError
+from eigenlink.ids import shown
+from eigenlink.site import Site, Sites
+from eigenlink.store.config import read_config
+
+
+def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
+    """The origin to name in the answer, if a page made the request."""
+    origin: str | None = environ.get("HTTP_ORIGIN")
+    if origin is None or origin in site.settings.allowed_origins:
+        return origin
+    if origin.partition("://")[2] == environ.get("HTTP_HOST"):  # one of the service's own pages
+        return None
+    site.sync()  # the owner may have just added it
+    if origin in site.settings.allowed_origins:
+        return origin
+    raise ForbiddenError(f"the origin {shown(origin)} is not in this site's allowed_origins")
+
+
+def allow(response: Response, origin: str) -> None:
+    response.headers["Access-Control-Allow-Origin"] = origin
+    response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+    response.headers["Vary"] = "Origin"
+
+
+def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
+    """A preflight brings no key, so any site's origin passes. The request itself is checked."""
+    response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
+    configs = (read_config(store.space)[0] for store in sites.stores())
+    if origin and any(origin in config.settings.allowed_origins for config in configs):
+        allow(response, origin)
+        response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
+        response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        response.headers["Access-Control-Max-Age"] = "7200"
+    return response

@@ -1,0 +1,135 @@
+"""A route is a function from a call and its typed input to its typed answer.
+
+The same declaration gives the Flask view, the checks on the key and the OpenAPI operation.
+"""
+
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from flask import Flask, Response, request
+
+from eigenlink.errors import (
+    EigenlinkError,
+    ForbiddenError,
+    InvalidError,
+    OutdatedError,
+    UnavailableError,
+)
+from eigenlink_service.http import cors, inputs
+from eigenlink_service.http.call import Call, Parts
+from eigenlink_service.http.problems import problem_response
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+Access = Literal["secret", "public"]
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Nothing(msgspec.Struct, forbid_unknown_fields=True):
+    """The input of a route that takes none."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    handler: Callable[..., Any]
+    methods: tuple[str, ...]
+    path: str
+    access: Access = "secret"  # the least key that may call it
+    status: int = 200
+    body: Any = None  # the schema, where the handler reads the body's bytes itself
+    # Its own round trip brings the site up to date, so none is spent on checking the key first.
+    syncs: bool = False
+
+    @cached_property
+    def takes(self) -> Any:
+        return [*typing.get_type_hints(self.handler).values()][1]
+
+    @cached_property
+    def gives(self) -> Any:
+        return typing.get_type_hints(self.handler)["return"]
+
+    @cached_property
+    def _decode(self) -> Callable[[bytes], Any]:
+        return msgspec.json.Decoder(self.takes).decode
+
+    def install(self, app: Flask, parts: Parts) -> None:
+        name = self.handler.__name__
+        app.add_url_rule(
+            self.path,
+            name,
+            lambda: self._respond(parts, request.environ),
+            methods=self.methods,
+            provide_automatic_options=False,
+        )
+        if f"options {self.path}" not in app.view_functions:
+
+            def options() -> Response:
+                methods = app.url_map.bind("").allowed_methods(self.path)
+                return cors.preflight(parts.sites, request.origin, sorted(methods))
+
+            app.add_url_rule(self.path, f"options {self.path}", options, methods=["OPTIONS"])
+
+    def _respond(self, parts: Parts, environ: dict[str, Any]) -> Response:
+        call = Call(parts, environ)
+        try:
+            answer = _encode(self._answer(call))
+            response = Response(answer, self.status, content_type="application/json")
+            response.headers["Cache-Control"] = call.cache_control
+        except EigenlinkError as error:
+            response = problem_response(error)
+        if call.origin:
+            cors.allow(response, call.origin)
+        return response
+
+    def _answer(self, call: Call) -> Any:
+        call.authenticate(afresh=not self.syncs)
+        if call.public:
+            call.origin = cors.allowed_origin(call.site, call.environ)
+            call.parts.clients.charge(call.client)
+            if self.access == "secret":
+                raise ForbiddenError("this route needs the secret key")
+        fields = self._read(call)
+        while True:
+            config = call.site.config
+            try:
+                answer = self.handler(call, fields)
+            except EigenlinkError as error:
+                # The cause may be settings that have since changed, or a site since restored.
+                if isinstance(error, UnavailableError) and not isinstance(error, OutdatedError):
+                    raise
+                call.authenticate(afresh=True)
+                if call.site.config is config or call.wrote:
+                    raise
+            else:
+                if call.site.config is not config:
+                    call.authenticate(afresh=False)
+                return answer
+
+    def _read(self, call: Call) -> Any:
+        method, query = call.environ["REQUEST_METHOD"], call.query
+        body = b"" if method in ("GET", "HEAD") else inputs.read_body(call.environ, call.public)
+        if self.body is None and not body:
+            return inputs.from_query(self.takes, query)
+        if query:
+            raise InvalidError(
+                f"unknown parameter {next(iter(query))!r}; with a body, every field goes in it"
+            )
+        return body if self.body else inputs.parsed(self._decode, body)
+
+
+class Routes:
+    """A module's endpoints."""
+
+    def __init__(self) -> None:
+        self.endpoints: list[Endpoint] = []
+
+    def route(self, methods: str, path: str, **options: Any) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            self.endpoints.append(Endpoint(handler, tuple(methods.split()), path, **options))
+            return handler
+
+        return declare

@@ -1,0 +1,43 @@
+"""Writes that a read would like to make. They go in batches from a thread, and may be lost."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from eigenlink.errors import EigenlinkError
+
+FLUSH_SECONDS = 0.1
+MOST_WAITING = 2000  # for each writer; more means that Redis is not taking them
+
+Row = TypeVar("Row")
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._waiting: dict[Callable[[Any], None], dict[Hashable, Any]] = defaultdict(dict)
+        self._lock = threading.Lock()
+        self._sender: threading.Thread | None = None
+
+    def put(self, write: Callable[[list[Row]], None], key: Hashable, row: Row) -> None:
+        """Has `write` called with this row, which replaces any that waits under the same key."""
+        with self._lock:
+            if len(rows := self._waiting[write]) < MOST_WAITING:
+                rows[key] = row
+            if self._sender is None:  # it runs only while there is work, so never before a fork
+                self._sender = threading.Thread(target=self._send, daemon=True)
+                self._sender.start()
+
+    def _send(self) -> None:
+        while True:
+            time.sleep(FLUSH_SECONDS)
+            with self._lock:
+                waiting, self._waiting = self._waiting, defaultdict(dict)
+                if not waiting:
+                    self._sender = None
+                    return
+            for write, rows in waiting.items():
+                with suppress(EigenlinkError):
+                    write(list(rows.values()))

@@ -1,0 +1,89 @@
+"""Events in, and events taken back."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from eigenlink.errors import ForbiddenError, InvalidError, TooLargeError
+from eigenlink.events import MAX_EVENTS_PER_CALL, Event, Rejection, decode_events
+from eigenlink.ids import item_id
+from eigenlink.keys import Token
+from eigenlink.lists.queries import Id
+from eigenlink.site import people
+from eigenlink_service.http.call import Call
+from eigenlink_service.http.endpoint import Routes
+from eigenlink_service.http.inputs import parsed
+from eigenlink_service.http.problems import NoGoodRowError
+
+MAX_PUBLIC_EVENTS = 100
+EVENTS_PER_REQUEST = 10  # under the public key's rate, so many more count as one more request
+
+api = Routes()
+Events = Event | Annotated[list[Event], msgspec.Meta(min_length=1, max_length=MAX_EVENTS_PER_CALL)]
+
+
+class Accepted(msgspec.Struct):
+    accepted: int
+    rejected: list[Rejection]
+
+
+class TakeBack(msgspec.Struct, forbid_unknown_fields=True):
+    user: Id
+    item: Id
+    type: str | None = None
+    token: Token = None
+
+
+class Removed(msgspec.Struct):
+    removed: int  # events
+
+
+@api.route("POST", "/v1/events", access="public", status=202, body=Events, syncs=True)
+def post_events(call: Call, body: bytes) -> Accepted:
+    """Record one event, or an array of up to 10,000.
+
+    The answer comes once they are durable, and the very next read reflects them. Good rows are
+    kept beside bad ones; with no good row the status is 400.
+    """
+    return record(call, body)
+
+
+@api.route("DELETE", "/v1/events", access="public")
+def take_back_event(call: Call, query: TakeBack) -> Removed:
+    """Take back a user's events on an item: all, or those of one type."""
+    user = call.own_user(query.user, query.token)
+    return Removed(people.take_back(call.site, user, item_id(query.item), query.type))
+
+
+def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> Accepted:
+    events = parsed(decode_events, body)
+    if call.public:
+        _check_public(call, events, token)
+        if call.parts.clients.is_crawler(call.environ):
+            cause = "the User-Agent is a crawler's, and crawlers' events are dropped"
+            return Accepted(0, [Rejection(index, cause) for index in range(len(events))])
+    batch = call.site.check(events, call.public)
+    if batch.rejected:  # perhaps by settings that have changed since this process read them
+        call.site.sync()
+        batch = call.site.check(events, call.public)
+        call.authenticate(afresh=False)
+    if not batch.size:
+        raise NoGoodRowError("event", batch.rejected)
+    call.site.record(batch, call.client.network if call.public else "")
+    call.wrote = True
+    return Accepted(batch.size, batch.rejected)
+
+
+def _check_public(call: Call, rows: Sequence[Event | InvalidError], token: str | None) -> None:
+    if len(rows) > MAX_PUBLIC_EVENTS:
+        raise TooLargeError(
+            f"{len(rows):,} events in one call; the public key's limit is {MAX_PUBLIC_EVENTS}"
+        )
+    if len(rows) > EVENTS_PER_REQUEST:
+        call.parts.clients.charge(call.client, len(rows) / EVENTS_PER_REQUEST)
+    events = [row for row in rows if isinstance(row, Event)]
+    call.forbid_in_public(("time", event.time) for event in events)
+    claims = {(event.user, event.token or token) for event in events}
+    if len({call.own(user, its_token) for user, its_token in claims}) > 1:
+        raise ForbiddenError("the public key records events for one user in a call")

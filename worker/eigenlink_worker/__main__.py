@@ -1,0 +1,16 @@
+"""One worker process: `fold-in`, `refit`, or `refit-once SITE`."""
+
+import os
+import sys
+
+from eigenlink.logs import configure_logging
+from eigenlink_worker import jobs
+from eigenlink_worker.workers import run_fold_in_worker, run_refit_worker
+
+configure_logging()
+role, *arguments = sys.argv[1:]
+if role == "refit-once":
+    jobs.refit(*arguments)
+else:
+    os.nice(10)  # a visitor's request comes first
+    run_fold_in_worker() if role == "fold-in" else run_refit_worker()

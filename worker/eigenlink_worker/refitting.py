@@ -1,0 +1,175 @@
+"""A refit: read the histories, fit every model, judge the result, and flip the pointer."""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from rq.timeouts import JobTimeoutException
+
+from eigenlink.errors import FullError, NotFoundError, UnavailableError
+from eigenlink.lists import folding
+from eigenlink.models.blend import Blend
+from eigenlink.models.methods.svd import PlainSvd
+from eigenlink.models.onboarding import Onboarding
+from eigenlink.models.packing import pack
+from eigenlink.models.ratings import RatingModel
+from eigenlink.models.text import TextIndex
+from eigenlink.site import Site
+from eigenlink.site.model import Model
+from eigenlink.site.reading import SiteLog
+from eigenlink.site.words import words_of
+from eigenlink.store.caches import ACTIVE_USERS
+from eigenlink.store.fits import Fit, Holdout
+from eigenlink.store.site import SiteStore
+from eigenlink.store.work import Lease, Progress
+from eigenlink.times import DAY, now
+from eigenlink_worker.counting import publish_counts
+
+log = logging.getLogger("eigenlink.refit")
+
+RELEARN_SHARE = 0.1  # the blend is learned anew after so many more events, or after a day
+ALWAYS_RELEARN_UNDER = 20_000  # events; it then takes only seconds
+MAX_CRASHES = 3
+PLACE_BATCH = 500
+
+
+def refit(site: Site, lease: Lease) -> None:
+    before, started = site.store.work.progress(), now()
+    if not before.refitting:
+        return
+    try:
+        _fit_and_publish(site, before, started, lease)
+    except FullError as error:
+        _failed(site.store, f"The model could not be stored. {error}.")
+    except (NotFoundError, UnavailableError):
+        raise  # the refit stays asked for, and runs again when Redis is back
+    except MemoryError:
+        _failed(site.store, "The refit ran out of memory.")
+    except JobTimeoutException:
+        _failed(site.store, f"The refit ran out of time, after {(now() - started) / 1000:,.0f} s.")
+    except Exception as error:
+        log.exception("a refit failed", extra={"fields": {"site": site.name}})
+        _failed(site.store, f"The refit failed with {type(error).__name__}: {error}")
+    _finish(site.store, before, started)
+
+
+def crashed(store: SiteStore, cause: str) -> None:
+    """A refit whose process was killed is tried again, but not for ever."""
+    progress = store.work.progress()
+    store.work.note(refit_crashes=progress.refit_crashes + 1)
+    if progress.refit_crashes + 1 >= MAX_CRASHES:
+        _failed(
+            store,
+            f"The refit was ended by {cause}, {MAX_CRASHES} times in a row. "
+            "The machine has most likely run out of memory.",
+        )
+        _finish(store, progress, now())
+
+
+def place(site: Site, users: Sequence[str]) -> None:
+    """Places these users, the most recently active last, in the serving model's space."""
+    site.look()
+    model = site.model_name or ""
+    for start in range(0, len(users), PLACE_BATCH):
+        folding.place(site, users[start : start + PLACE_BATCH])
+    site.store.work.note(placed=model)
+
+
+def _fit_and_publish(site: Site, before: Progress, started: int, lease: Lease) -> None:
+    store, read = site.store, site.read_log(before.sequence)
+    publish_counts(site, read.log, before)
+    site.look()
+    learning = site.model is None or _should_relearn(before)
+    model = _fit(site, read, learning)
+    refusal = model.blend.refusal()
+    name = None if refusal else store.models.write(pack(model))
+    if not lease.hold():
+        raise UnavailableError("another worker has taken this refit over")
+    fit = Fit(
+        status="refused" if refusal else "kept",
+        time=round(time.time(), 3),
+        model=name,
+        reason=refusal,
+        seconds=(now() - started) / 1000,
+        events=len(read.log),
+        users=read.log.n_users,
+        items=read.log.n_items,
+        holdout=_holdout(model.blend) if learning else None,
+        learned=learning,
+    )
+    store.fits.add(fit)
+    fields = {"site": site.name, "model": name, "events": fit.events, "seconds": fit.seconds}
+    log.info(refusal or "a new model serves", extra={"fields": fields})
+    if not refusal:
+        if learning:
+            store.work.note(learned_at=started, learned_sequence=before.sequence)
+        place(site, _most_recent(read))
+
+
+def _fit(site: Site, read: SiteLog, learning: bool) -> Model:
+    events, previous, catalogue = read.log, site.model, site.catalogue
+    blend = Blend.fit(
+        events,
+        previous.blend if previous else None,
+        learning,
+        scale=site.settings.rating_scale,
+        newer=read.sequences > previous.sequence if previous else None,
+    )
+    ratings = RatingModel.fit(events)
+    if previous and not site.store.items.count_rewritten(previous.catalogue):
+        text = previous.text
+    else:
+        text = TextIndex.fit(list(words_of(site.store.items, catalogue, range(len(catalogue)))))
+    return Model(
+        blend=blend,
+        ratings=ratings,
+        svd=PlainSvd.fit(events),
+        onboarding=Onboarding.fit(events, ratings),
+        text=text,
+        sequence=int(read.sequences.max(initial=0)),
+        catalogue=catalogue.revision,
+    )
+
+
+def _should_relearn(progress: Progress) -> bool:
+    return (
+        progress.events < ALWAYS_RELEARN_UNDER
+        or progress.sequence - progress.learned_sequence >= RELEARN_SHARE * progress.tried_events
+        or now() - progress.learned_at >= DAY
+    )
+
+
+def _holdout(blend: Blend) -> Holdout | None:
+    if not (figures := blend.holdout):
+        return None
+    ndcg, popular, serving = (
+        round(figure, 4) if figure is not None and math.isfinite(figure) else None
+        for figure in (figures.ndcg, figures.popular, figures.serving)
+    )
+    return Holdout(ndcg, popular, figures.events, serving)
+
+
+def _most_recent(read: SiteLog) -> list[str]:
+    last = np.zeros(read.log.n_users, np.intp)
+    np.maximum.at(last, read.log.users, np.arange(len(read.log)))
+    return [read.users[user] for user in last.argsort()[-ACTIVE_USERS:].tolist()]
+
+
+def _failed(store: SiteStore, reason: str) -> None:
+    log.error(reason, extra={"fields": {"site": store.space.name}})
+    store.fits.add(Fit("failed", round(time.time(), 3), reason=reason))
+
+
+def _finish(store: SiteStore, before: Progress, started: int) -> None:
+    store.work.note(
+        refits_done=before.refits_asked,
+        refit_crashes=0,
+        tried_at=now(),
+        tried_millis=now() - started,
+        tried_sequence=before.sequence,
+        tried_revision=before.revision,
+        tried_events=before.events,
+        tried_catalogue=before.catalogue,
+    )
