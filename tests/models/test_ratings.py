@@ -52,6 +52,13 @@ def test_visits_alone_tell_a_users_camp():
     assert odd < 2.5
 
 
+def test_six_users_are_enough_to_show_two_tastes():
+    model = RatingModel.fit(log_of_matrix(np.where(np.indices((6, 6)).sum(axis=0) % 2, 1, 5)))
+    liked, disliked = model.predict(History.of([0, 1], [5, 1]), np.array([2, 3])).ratings
+    assert liked > 4
+    assert disliked < 2
+
+
 def test_a_site_without_ratings_says_so():
     model = RatingModel.fit(log_of([0, 1], [0, 1]))
     assert not model.rated

@@ -34,9 +34,12 @@ def study(file: Path, out: Path, users: int, options: "ReadOptions") -> None:
     from eigenlink.evaluation.study_files import best_scores, write_study
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
 
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise click.BadParameter(f"{out}: {error.strerror}", param_hint="--out") from None
     with progress_bar() as progress:
         log = log_of_file(file, options)
-        out.mkdir(parents=True, exist_ok=True)
         result = run_study(log, users, lambda done: progress("Predicting visits", done))
         write_study(result, out)
     show(best_scores(result))

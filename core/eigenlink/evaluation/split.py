@@ -46,8 +46,8 @@ class Split:
         )
         if not cut or not len(lists.rows):
             raise InvalidError(
-                f"too little to evaluate: of {len(log):,} events, none that is held out shows a "
-                "known user opening a new item"
+                "too little to evaluate: no held-out event shows a known user opening a new item "
+                f"(events in all: {len(log):,})"
             )
         return cls(log, cut, by_time, lists, ratings)
 

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, diags_array
 from eigenlink.models.events import Floats
 from eigenlink.models.linalg import truncated_svd
 from eigenlink.models.ratings.posterior import (
+    FACTORS,
     MEAN,
     SIZE,
     UPPER,
@@ -20,6 +21,7 @@ ROUNDS = 30
 TRAITS = 64
 BLOCK = 512  # rows inferred at once: their matrices stay in the processor's cache
 FIRST_VARIANCE = 0.2  # generous, since a factor that starts small is slow to grow
+UNUSED = 1e-4  # the variance of a factor that there are too few ratings for
 FIRST_NOISE = 0.5
 PRIOR_ROWS = 10  # the first guesses count as this many rows, which steadies a small site
 RIDGE = 1
@@ -32,6 +34,13 @@ def traits_of(projections: Floats, counts: Floats) -> Floats:
     return np.hstack(columns, dtype=np.float32)
 
 
+def _first_variances(n_ratings: int) -> Floats:
+    """Few ratings get few factors: the doubt about many would drown the one that they show."""
+    variances = np.full(SIZE, FIRST_VARIANCE)
+    variances[max(1, int(n_ratings**0.5 / 4)) : FACTORS] = UNUSED
+    return variances
+
+
 class Side:
     """The users or the items: one row of `ratings` and of `traits` for each."""
 
@@ -41,7 +50,8 @@ class Side:
         width = traits.shape[1]
         self.traits_gram = self.traits.T @ self.traits + RIDGE * np.eye(width)
         self.regression = np.zeros((width, SIZE), np.float32)
-        self.precision = np.eye(SIZE, dtype=np.float32) / FIRST_VARIANCE
+        self.first_variances = _first_variances(ratings.nnz)
+        self.precision = np.diag(1 / self.first_variances).astype(np.float32)
 
         self.counts = np.diff(ratings.indptr).astype(np.float32)
         self.blocks = []
@@ -53,15 +63,17 @@ class Side:
         self.mean = np.empty((size, SIZE), np.float32)
         self.moments = np.empty((size, len(UPPER[0])), np.float32)
 
-    def scatter(self) -> None:
-        """Start from random factors: from zeros, all would stay alike."""
-        start = np.random.default_rng(0).normal(0, 0.2, self.mean.T.shape).astype(np.float32)
+    def start_from(self, directions: Floats) -> None:
+        """Take these unit columns as the first factors: from zeros, all would stay alike."""
+        start = np.zeros(self.mean.T.shape, np.float32)
+        start[: directions.shape[1]] = directions.T * (len(directions) * FIRST_VARIANCE) ** 0.5
+        start[self.first_variances == UNUSED] = 0
         self.moments[:] = Posterior(start, np.zeros((SIZE, SIZE, 1)), start[0]).moments().T
 
     def update(self, other: "Side", noise: float) -> float:
         """Infer every row and then the prior. Gives the noise that is left."""
         other_means = np.ascontiguousarray(other.moments[:, MEAN])
-        spread = PRIOR_ROWS * FIRST_VARIANCE * np.eye(SIZE)
+        spread = PRIOR_ROWS * np.diag(self.first_variances)
         error = PRIOR_ROWS * FIRST_NOISE
         for rows, values, ones, squares in self.blocks:
             evidence = Evidence(
@@ -101,7 +113,7 @@ def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, Floats, fl
     audiences = audiences * strengths * np.sqrt(by_item)[:, None]
     users = Side(ratings, traits_of(chosen @ basis, by_user))
     items = Side(ratings.T.tocsr(), traits_of(audiences, by_item))
-    items.scatter()
+    items.start_from(truncated_svd(ratings, FACTORS)[1])
     noise = FIRST_NOISE
     for _ in range(ROUNDS):
         users.update(items, noise)
