@@ -121,7 +121,7 @@ def _describe(outcome: "Outcome") -> str:
     items = f" and {counted(outcome.items, 'item')}" if outcome.items else ""
     said = [f"Stored {counted(outcome.new_events, 'new event')}{items}."]
     if outcome.repeated_events:
-        said.append(f"Left out {counted(outcome.repeated_events, 'event')} that the site had.")
+        said.append(f"Left out {counted(outcome.repeated_events, 'repeated event')}.")
     if outcome.replaced_ratings:
         said.append(f"Replaced {counted(outcome.replaced_ratings, 'undated rating')}.")
     if outcome.hidden_pages:
