@@ -2,7 +2,7 @@
 
 import click
 
-from eigenlink.cli import asking, evaluate, serving, sites, study
+from eigenlink.cli import asking, evaluate, exporting, importing, serving, sites, study
 from eigenlink.errors import EigenlinkError
 
 
@@ -19,6 +19,7 @@ class Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
         *(serving.serve, serving.api, serving.worker),
+        *(importing.import_files, exporting.export),
         *(asking.status, asking.refit, asking.recommend),
         *(sites.sites, evaluate.evaluate, study.study),
     ],
