@@ -55,16 +55,16 @@ def evaluate(
             with opened(data_dir, site_name) as (site, _):
                 log = site.read_log().log
         result = compare(log, methods, progress)
-    if as_json:
-        print_json(result)
-    else:
-        click.echo(summary(result))
-        for table in tables(result):
-            show(table)
     if report:
         from eigenlink.evaluation.report import html_report
 
-        report.write_text(
-            html_report(result, file.name if file else f"the site {site_name}"), encoding="utf-8"
-        )
-        click.echo(f"\nThe report is in {report}", err=True)
+        source = file.name if file else f"the site {site_name}"
+        report.write_text(html_report(result, source), encoding="utf-8")
+    if as_json:
+        print_json(result)
+        return
+    click.echo(summary(result))
+    for table in tables(result):
+        show(table)
+    if report:
+        click.echo(f"\nThe report is in {report}")
