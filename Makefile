@@ -1,0 +1,59 @@
+# `make demo` and `make test` set up all that they need in .venv.
+
+PYTHON ?= $(shell for p in python3.11 python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
+JOBS ?= 2
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
+	--custom-compile-command 'make lock'
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help demo test lint lock redis
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo   Run the service on a generated site  (ARGS="--port 8001")'
+	@echo 'make test   Run the tests                        (ARGS=tests/backup JOBS=4)'
+	@echo 'make lint   Check style, types and the import rules'
+	@echo 'make lock   Write requirements/ anew from pyproject.toml  (ARGS=--upgrade)'
+
+demo: .venv/has-project redis
+	@exec $(BIN)/eigenlink demo $(ARGS)
+
+test: .venv/has-project .venv/has-dev redis
+	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -ra $(ARGS)
+
+lint: .venv/has-project .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/has-lock
+	$(LOCK) $(ARGS) -o requirements/runtime.txt pyproject.toml
+	$(LOCK) $(ARGS) -o requirements/build.txt -c requirements/runtime.txt --group build
+	$(LOCK) $(ARGS) -o requirements/dev.txt -c requirements/runtime.txt -c requirements/build.txt \
+		--extra dev pyproject.toml
+	$(LOCK) $(ARGS) -o requirements/ci.txt -c requirements/dev.txt \
+		--extra peers --group ci pyproject.toml
+	$(LOCK) $(ARGS) -o requirements/lock.txt --group lock
+
+redis: | $(BIN)/pip
+	@$(BIN)/python scripts/get_redis.py
+
+$(BIN)/pip:
+	@$(or $(PYTHON),false) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Eigenlink needs Python 3.11 or later: install it, or give PYTHON=its path'; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/has-project: pyproject.toml .venv/has-runtime .venv/has-build
+	@$(INSTALL) --no-build-isolation --editable .
+	@touch $@
+
+.PRECIOUS: .venv/has-%
+.venv/has-%: requirements/%.txt | $(BIN)/pip
+	@echo 'Installing $< into .venv'
+	@$(INSTALL) --require-hashes --requirement $<
+	@touch $@
