@@ -77,7 +77,7 @@ class LocalClient(Client):
 
     def __init__(self, app, key, worker_sites, name):
         self.app, self.key, self.name = app, key, name
-        self._sites, self._client = worker_sites, app.test_client()
+        self.sites, self._client = worker_sites, app.test_client()
 
     def send(self, method, target, payload, headers):
         headers = dict(headers)
@@ -88,12 +88,12 @@ class LocalClient(Client):
         return response.status_code, response.data, dict(response.headers)
 
     def with_key(self, key):
-        return LocalClient(self.app, key, self._sites, self.name)
+        return LocalClient(self.app, key, self.sites, self.name)
 
     @property
     def site(self):
         """The site as a worker sees it."""
-        return self._sites.current(self.name)
+        return self.sites.current(self.name)
 
     def refit(self):
         self.call("POST", "/v1/refit")

@@ -49,7 +49,9 @@ class ListQuery(ForVisitor, kw_only=True):
 
     n: Count = 10
     item: Annotated[Id | None, _doc("The page being read now; it is left out.")] = None
-    events: Annotated[msgspec.Raw, _doc("Events to record first.")] = msgspec.Raw()
+    events: Annotated[msgspec.Raw, _doc("Events to record first.")] = msgspec.field(
+        default_factory=msgspec.Raw
+    )
     among: Annotated[Items | None, _doc("Rank just these items.")] = None
     exclude: Annotated[Items | None, _doc("Leave these items out.")] = None
     tag: Annotated[Tags | None, _doc("Items with all of these tags.")] = None

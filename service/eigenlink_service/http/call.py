@@ -11,7 +11,7 @@ from eigenlink.errors import ForbiddenError, InvalidError, NotFoundError
 from eigenlink.ids import user_id
 from eigenlink.keys import Role, site_named_by
 from eigenlink.site import Site, Sites
-from eigenlink_service.http import inputs
+from eigenlink_service.http import cors, inputs
 from eigenlink_service.http.clients import Client, Clients
 from eigenlink_service.http.problems import UnauthorizedError
 from eigenlink_service.outbox import Outbox
@@ -57,6 +57,9 @@ class Call:
             raise UnauthorizedError(
                 "the secret key goes in the Authorization header: URLs are logged"
             )
+        self.origin = None
+        if self.public:
+            self.origin = cors.allowed_origin(self.site, self.environ)
 
     def own(self, user: str | int | None, token: str | None) -> str | None:
         """The user whom this call may act for: the one it names, or else its token's."""

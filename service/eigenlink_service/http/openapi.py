@@ -39,9 +39,11 @@ def document(endpoints: Sequence[Endpoint]) -> Json:
     schemas = dict(zip(types, listed, strict=True))
     problem, event = schemas[Problem], schemas[Event]
     for component in components.values():
+        # A pair of numbers, in the form that more tools can read.
+        if scale := component.get("properties", {}).get("rating_scale"):
+            scale["items"] = scale.pop("prefixItems")[0]
         # These are decoded row by row, so their type says only that they are JSON.
         if (events := component.get("properties", {}).get("events")) and "type" not in events:
-            events.pop("default", None)
             events["anyOf"] = [event, {"type": "array", "items": event}]
     errors = {
         "description": "What is wrong.",
