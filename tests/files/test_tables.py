@@ -52,7 +52,9 @@ def test_utf8_that_starts_late_in_a_file_is_read_and_other_bytes_are_refused(wri
 
 def test_options_name_columns(write, read):
     odd = write("who,what,rating,time\n" + ROWS)
-    with pytest.raises(FileError, match=r"no user or item column among: who, what.*--column user="):
+    with pytest.raises(
+        FileError, match=r"no user or item column among: 'who', 'what'.*--column user="
+    ):
         read(odd)
     assert read(odd, columns={"user": "Who", "item": "what"}).events == EVENTS
     assert read(odd, columns={"user": "who", "item": "what", "rating": ""}).events[0][2] == "visit"

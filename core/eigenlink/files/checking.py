@@ -72,7 +72,7 @@ class Checker:
         return page_key(item, self._own_sites)
 
     def _adopt(self, saved: Saved, report: Report) -> None:
-        """Take over an export's settings and withheld items, unless the site has its own."""
+        """Take over an export's withheld items, and its settings unless the site has its own."""
         if not self.is_new:
             report.note("this site is in use, so it keeps its own settings and gains only types")
         if saved.section != SETTINGS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from eigenlink.files.options import ReadOptions
 from eigenlink.files.report import FileError
+from eigenlink.ids import shown
 
 # The usual names, best first. Letter case, spaces and punctuation don't count.
 _ITEM = (
@@ -63,7 +64,7 @@ def find_layout(names: Sequence[str], options: ReadOptions) -> Layout:
     )
     found = items if catalogue else events
     needed = ["item"] if catalogue else ["user", "item"]
-    listed = ", ".join(name[:40] for name in names[:20])
+    listed = ", ".join(map(shown, names[:20]))
     for field, name in options.columns.items():
         if name and field in (ITEM_NAMES if catalogue else EVENT_NAMES) and field not in found:
             raise FileError(f"--column {field}={name}: no such column among: {listed}")

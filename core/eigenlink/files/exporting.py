@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -83,7 +83,7 @@ class _SiteEvents:
         order = replay_order(self.records)
         self.order = order[self.records["sequence"][order] <= last]
 
-    def rows(self, text: Any, advance: Advance) -> Iterator[list[_Row]]:
+    def rows(self, text: Callable[[str], str], advance: Advance) -> Iterator[list[_Row]]:
         """The events, a run at a time, with `text` applied to all that came from outside."""
         catalogue, types = self.site.catalogue, self.site.config.types
         users, items = list(map(text, self.users)), list(map(text, catalogue.ids))

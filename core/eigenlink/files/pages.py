@@ -16,8 +16,9 @@ from eigenlink.files.sitemap import Entry
 
 LARGEST_PAGE = 20 << 20  # bytes
 TITLE_CHARACTERS, TEXT_CHARACTERS = 300, 2_000
+MOST_TAGS = 20  # of one link
 
-_FURNITURE = "script, style, template, noscript, svg, nav, aside, footer, form, body > header"
+_FURNITURE = "script, style, template, noscript, svg, nav, aside, footer, button, body > header"
 _BLOCKS = "p, li, dd, dt, td, th, div, br, h1, h2, h3, h4, h5, h6, section, blockquote, pre"
 _KEPT_IN_PATHS = "/!$&'()*+,;=:@[]"  # as browsers keep them
 _DATE_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
@@ -56,7 +57,7 @@ def read_pages(
         else:
             for link in _outbound(page, url):
                 tags = links.setdefault(link["item"], (name, link))[1]["tags"]
-                tags += [tag for tag in link["tags"] if tag not in tags]
+                tags += [tag for tag in link["tags"] if tag not in tags][: MOST_TAGS - len(tags)]
     yield from links.values()
 
 
