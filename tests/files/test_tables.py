@@ -120,6 +120,8 @@ def test_an_ambiguous_number(write, read):
         read(path)
     assert read(path, decimal_mark="comma").events == [("a", "b", "dwell", 1.25, None)]
     assert read(path, decimal_mark="point").events == [("a", "b", "dwell", 1250, None)]
+    for settled in ("a;b;1.250\na;c;0,5", "a;b;1,250\na;c;0.5"):
+        assert read(write(f"user;item;seconds\n{settled}")).events[0][3] == 1250
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0"), False
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*((?!\1)[.,]\d+)?")  # as 1.250,5
+_FRACTION = re.compile(r"\d([.,])\d\d?$", re.MULTILINE)
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -43,6 +44,7 @@ class Values:
     def __init__(self, options: ReadOptions, report: Report) -> None:
         self.options, self.report = options, report
         self.dates = Dates(options.date_order)
+        self.mark = {"comma": ",", "point": ".", None: None}[options.decimal_mark]
 
     def read(self, cells: Cells) -> Cells:
         """These rows with their values, less those with a cell that can't be read."""
@@ -74,6 +76,7 @@ class Values:
                 self.dates.learn_order(column)
                 read = self.dates.respell
             case "rating" | "seconds" | "boost" | "undated":
+                self._learn_mark(column)
                 read = self._number
             case "hidden":
                 read = _flag
@@ -110,13 +113,18 @@ class Values:
             return [origin + each if str(each).startswith("/") else each for each in column]
         return column
 
+    def _learn_mark(self, column: Sequence[Any]) -> None:
+        """One number such as 12,5 settles how the file's 3.400 is read."""
+        if self.mark is None:
+            found = _FRACTION.search("\n".join(cell for cell in column if type(cell) is str))
+            self.mark = found[1] if found else None
+
     def _number(self, text: str) -> float:
-        mark = self.options.decimal_mark
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
         if grouped := _GROUPED.fullmatch(text):
-            if mark is None and grouped[1] == "," and not grouped[2] and text.count(",") == 1:
+            if self.mark is None and grouped[1] == "," and not grouped[2] and text.count(",") == 1:
                 raise AmbiguousError("could be thousands or a fraction: pass --decimal-mark")
-            if grouped[2] or grouped[1] != ("," if mark == "comma" else "."):
+            if grouped[2] or grouped[1] != (self.mark or "."):
                 text = text.replace(grouped[1], "")
         try:
             number = float(text.replace(",", "."))
