@@ -35,3 +35,7 @@ class FullError(UnavailableError):
 
 class OutdatedError(UnavailableError):
     """The site's settings or keys changed since this process read them. Nothing was written."""
+
+
+class RewoundError(OutdatedError):
+    """Redis has restarted or failed over, so the site must be opened again. Nothing was sent."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from eigenlink.errors import ConflictError, InvalidError, NotFoundError
+from eigenlink.errors import ConflictError, InvalidError, NotFoundError, RewoundError
 from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, site_named_by
 from eigenlink.site.site import Site
 from eigenlink.store import sites
@@ -31,10 +31,10 @@ class Sites:
         return self._open[name]
 
     def current(self, name: str = DEFAULT_SITE) -> Site:
-        """The site, up to date, even if it has been restored or made anew since."""
+        """The site, up to date, even if it has been restored or Redis has failed over since."""
         try:
             self.get(name).sync()
-        except NotFoundError:
+        except (NotFoundError, RewoundError):
             self._open.pop(name, None)
             self.get(name).sync()
         return self.get(name)

@@ -39,7 +39,7 @@ class Caches:
 
     def lists(self, users: Sequence[str]) -> list[bytes | None]:
         keys = (f"{self._space.prefix}list:{user}" for user in users)
-        return list(self._space.database.call("MGET", *keys))
+        return list(self._space.shard.call("MGET", *keys))
 
     def places_since(self, placing: int) -> Iterator[tuple[int, str, bytes]]:
         """The active users who were placed after this one, with their places, oldest first."""

@@ -1,23 +1,37 @@
 """Whether a Redis that the owner brings can keep the promise that no event is lost."""
 
-from eigenlink.errors import EigenlinkError
+from contextlib import suppress
+
+from eigenlink.errors import EigenlinkError, UnavailableError
 from eigenlink.store.connection import Database
 
 OVERRIDE = "EIGENLINK_UNSAFE_REDIS"
 
 
 def check_version(database: Database) -> None:
-    version = database.info("server")["redis_version"]
-    if int(version.partition(".")[0]) < 7:
-        raise EigenlinkError(f"this is Redis {version}; install Redis 7.0 or later, or Valkey")
+    for server in database.topology.servers():
+        version = server.info("server")["redis_version"]
+        if int(version.partition(".")[0]) < 7:
+            raise EigenlinkError(f"this is Redis {version}; install Redis 7.0 or later, or Valkey")
 
 
 def check_durability(database: Database) -> None:
-    policy = database.info("memory").get("maxmemory_policy", "noeviction")
-    if policy != "noeviction":
-        fault = f"evicts keys when it is full ({policy}): set `maxmemory-policy noeviction`"
-    elif database.info("persistence").get("aof_enabled") != "1":
-        fault = "would lose events if it stopped: set `appendonly yes` and `appendfsync always`"
-    else:
-        return
-    raise EigenlinkError(f"the Redis at REDIS_URL {fault}, or accept that with {OVERRIDE}=1")
+    for server in database.topology.servers():
+        policy = server.info("memory").get("maxmemory_policy", "noeviction")
+        if policy != "noeviction":
+            fault = f"evicts keys when it is full ({policy}): set `maxmemory-policy noeviction`"
+        elif server.info("persistence").get("aof_enabled") != "1":
+            fault = "would lose events if it stopped: set `appendonly yes` and `appendfsync always`"
+        else:
+            continue
+        raise EigenlinkError(f"the Redis at REDIS_URL {fault}, or accept that with {OVERRIDE}=1")
+
+
+def syncs_lazily(database: Database) -> bool:
+    """Whether Redis is known to answer before a write is on disk. Some hosts forbid asking."""
+    with suppress(UnavailableError):
+        return any(
+            server.call(("CONFIG", "GET", "appendfsync"))[1] != b"always"
+            for server in database.topology.servers()
+        )
+    return False

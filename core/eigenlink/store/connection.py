@@ -1,94 +1,120 @@
-"""The way to Redis: plain commands and our scripts, with failures as the product's own errors."""
+"""The way to Redis: plain commands and our scripts, each sent to the server that holds its key."""
 
 import hashlib
-import os
 import re
-import threading
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
+from time import monotonic
 from typing import Any
 
-from redis import ConnectionPool, exceptions
-from redis.connection import Connection
-
-from eigenlink.errors import (
-    ConflictError,
-    EigenlinkError,
-    FullError,
-    NotFoundError,
-    OutdatedError,
-    UnavailableError,
+from eigenlink.errors import RewoundError, UnavailableError
+from eigenlink.store.server import (
+    Argument,
+    Command,
+    MovedError,
+    NoScriptError,
+    Pin,
+    Server,
+    parse_info,
 )
+from eigenlink.store.topology import Cluster, OnePrimary
+from eigenlink.store.urls import RedisUrl
 
-TIMEOUT_SECONDS = 3
+__all__ = ["Argument", "Database", "Shard"]
 
-Argument = str | bytes | int | float | memoryview
-
-_SCRIPT_ERRORS: dict[str, type[EigenlinkError]] = {
-    "NOSITE": NotFoundError,
-    "OUTDATED": OutdatedError,
-    "LIMIT": ConflictError,
-}
+REPLICA_WAIT_MILLIS = 1000
 
 
 class Database:
-    """One Redis. A command is never retried, since a write that timed out may have been made.
-
-    Each thread keeps a connection to itself: taking one from redis-py's pool and going through its
-    client would cost more than the round trip does.
-    """
+    """All that REDIS_URL names. It connects at first use, and may be shared between threads."""
 
     def __init__(self, url: str) -> None:
-        try:
-            self._pool = ConnectionPool.from_url(
-                url,
-                protocol=2,
-                socket_timeout=TIMEOUT_SECONDS,
-                socket_connect_timeout=TIMEOUT_SECONDS,
-            )
-        except ValueError as error:
-            raise EigenlinkError(f"REDIS_URL is not a Redis URL: {error}") from None
-        self._held = threading.local()
+        self.url = RedisUrl.parse(url)
+        self.topology = Cluster(self.url) if self.url.kind == "cluster" else OnePrimary(self.url)
+        self._replicated: set[str] = set()
 
     def call(self, *command: Argument) -> Any:
-        """Redis's own reply: bytes, an integer, None or a list of those."""
-        try:
-            connection = self._connection()
-            connection.send_command(*command)
-            return connection.read_response()
-        except exceptions.NoScriptError:
-            raise
-        except exceptions.OutOfMemoryError:
-            raise FullError("Redis is full: raise its maxmemory, or erase old data") from None
-        except exceptions.RedisError as error:
-            code, _, cause = str(error).partition(" ")
-            if code in _SCRIPT_ERRORS:
-                raise _SCRIPT_ERRORS[code](cause) from None
-            raise UnavailableError(f"Redis is unavailable: {error}") from error
+        """Redis's own reply: bytes, an integer, None or a list of those.
 
-    def run(self, script: str, key: str, *arguments: Argument) -> Any:
-        source, digest = _script(script)
-        try:
-            return self.call("EVALSHA", digest, 1, key, *arguments)
-        except exceptions.NoScriptError:
-            return self.call("EVAL", source, 1, key, *arguments)
+        In a cluster the command's first argument, as a key, picks the server.
+        """
+        return self.send(str(command[1]) if len(command) > 1 else "", command)
 
     def info(self, section: str) -> dict[str, str]:
-        lines = self.call("INFO", section).decode().splitlines()
-        return dict(line.split(":", 1) for line in lines if ":" in line)
+        return parse_info(self.call("INFO", section))
 
-    def _connection(self) -> Connection:
-        held: tuple[int, Connection] | None = getattr(self._held, "connection", None)
-        if not held or held[0] != os.getpid():
-            made = self._pool.connection_class(**self._pool.connection_kwargs)
-            held = self._held.connection = (os.getpid(), made)
-        connection = held[1]
+    def send(self, key: str, command: Command, pin: Pin | None = None) -> Any:
         try:
-            if connection.can_read():  # only a connection that Redis has closed is readable here
-                connection.disconnect()
-        except exceptions.ConnectionError:
-            connection.disconnect()
-        return connection
+            return self.topology.server(key).call(command, pin)
+        except MovedError:
+            self.topology.discover()
+            return self.topology.server(key).call(command, pin)
+
+    def replicas_needed(self, key: str) -> int:
+        """How many must have a write to this key. A replica that goes away is still needed."""
+        if self.url.replicas is not None:
+            return self.url.replicas
+        if self.topology.server(key).has_replica:
+            self._replicated.add(key)
+        return int(self.url.kind == "sentinel" or key in self._replicated)
+
+
+class Shard:
+    """The server that holds one site, on the timeline that this object first saw.
+
+    Once Redis has restarted or failed over, every call raises `RewoundError` and sends nothing.
+    """
+
+    def __init__(self, database: Database, key: str) -> None:
+        self._database, self._key, self._pin = database, key, Pin()
+        # While a slot moves, a script would fail halfway, at the first key that has gone. Naming
+        # one that never exists has the cluster refuse the script before it starts.
+        is_cluster = database.url.kind == "cluster"
+        self._keys: Command = (2, key, f"{key}:absent") if is_cluster else (1, key)
+
+    @property
+    def server(self) -> Server:
+        return self._database.topology.server(self._key)
+
+    def call(self, *command: Argument) -> Any:
+        return self._database.send(self._key, command, self._pin)
+
+    def run(self, script: str, *arguments: Argument) -> Any:
+        source, digest = _script(script)
+        try:
+            return self.call("EVALSHA", digest, *self._keys, *arguments)
+        except NoScriptError:
+            return self.call("EVAL", source, *self._keys, *arguments)
+
+    def commit(self, script: str, *arguments: Argument) -> Any:
+        """Runs a script whose writes will be acknowledged, and so must survive a failover."""
+        self.server.replication.check()
+        reply = self.run(script, *arguments)
+        self.confirm()
+        return reply
+
+    def confirm(self) -> None:
+        """Returns once the replicas have all that the primary has now."""
+        if not (needed := self._database.replicas_needed(self._key)):
+            return
+        server, started = self.server, monotonic()
+        server.replication.check()
+        try:
+            self._wait(server, needed)
+        except RewoundError as error:  # which would tell the caller that nothing was written
+            raise UnavailableError(str(error)) from None
+        except UnavailableError as error:
+            server.replication.failed(error, started, partial(self._wait, server, needed))
+            raise
+
+    def _wait(self, server: Server, needed: int) -> None:
+        # WAIT covers only its own connection's writes, and a skipped duplicate has made none.
+        write = ("EVAL", _script("confirm")[0], *self._keys)
+        if (have := server.call(write, self._pin, ("WAIT", needed, REPLICA_WAIT_MILLIS))) < needed:
+            raise UnavailableError(
+                f"Redis has {have} working replicas, and a write needs {needed}: "
+                f"bring a replica back, or put replicas={have} in REDIS_URL"
+            )
 
 
 @cache

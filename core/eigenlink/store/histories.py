@@ -51,7 +51,7 @@ class Histories:
         searched: dict[int, str] = {}
         for _ in range(_ATTEMPTS):
             details = lua(batch.users, unknown, retry_ids, searched, batch.public)
-            state, skipped, to_search = self._space.run(
+            state, skipped, to_search = self._space.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )
             if not to_search:
@@ -108,10 +108,11 @@ class Histories:
             new, steps = change([stored.records for stored in old])
             packed = [records.tobytes() for records in new]
             if packed == [stored.records.tobytes() for stored in old]:
+                self._space.shard.confirm()  # an earlier try may have reached the primary alone
                 return
             rows = zip(users, (stored.revision for stored in old), packed, strict=True)
             parts = (part for row in rows for part in row)
-            if self._space.run("rewrite", steps, now(), *parts):
+            if self._space.shard.commit("rewrite", steps, now(), *parts):
                 return
         raise UnavailableError("a history keeps changing under this request")
 

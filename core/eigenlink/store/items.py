@@ -58,7 +58,7 @@ class Items:
             | {"rewritten": any(name.endswith(("title", "text", "tags")) for name in fields)}
             for fields in changes.values()
         ]
-        self._space.run("change_items", lua(list(changes), stored))
+        self._space.shard.commit("change_items", lua(list(changes), stored))
 
     def claim(self, claim: str, network: str) -> int:
         """Notes that a network makes this claim, and says how many do."""

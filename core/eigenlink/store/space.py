@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from eigenlink.store.connection import Argument, Database
+from eigenlink.store.connection import Argument, Database, Shard
 
 
 class State(NamedTuple):
@@ -29,17 +29,17 @@ class Space:
     def __init__(self, database: Database, name: str, id: str) -> None:
         self.database, self.name, self.id = database, name, id
         self.prefix = f"eigenlink:{{{name}}}:{id}:"
-        self._meta = self.prefix + "meta"
+        self.shard = Shard(database, self.prefix + "meta")
 
     def read(self, command: str, key: str, *arguments: Argument) -> Any:
-        return self.database.call(command, self.prefix + key, *arguments)
+        return self.shard.call(command, self.prefix + key, *arguments)
 
     def write(self, *commands: tuple[Argument, ...]) -> Any:
         """Runs commands, each a name, a key and arguments, as one. Gives the last one's reply."""
         return self.run("write", *(part for each in commands for part in (len(each), *each)))
 
     def run(self, script: str, *arguments: Argument) -> Any:
-        return self.database.run(script, self._meta, *arguments)
+        return self.shard.run(script, *arguments)
 
     def meta(self, *fields: str) -> list[str]:
         return [(value or b"").decode() for value in self.read("HMGET", "meta", *fields)]
@@ -57,7 +57,7 @@ class Space:
 
     def info(self, section: str) -> dict[str, str]:
         """A section of INFO, from the Redis that holds this site."""
-        return self.database.info(section)
+        return self.shard.server.info(section)
 
     def scan(self, key: str, count: int = 1000) -> Iterator[list[tuple[bytes, bytes]]]:
         """A hash's fields and values, a page at a time. A field may come twice."""
@@ -68,13 +68,13 @@ class Space:
 
     def destroy(self) -> None:
         # Without its meta hash the site takes no more writes, so the scan misses nothing.
-        self.database.call("UNLINK", self._meta)
+        self.read("UNLINK", "meta")
         cursor = None
         while cursor != b"0":
             scan = ("SCAN", cursor or 0, "MATCH", f"{self.prefix}*", "COUNT", 2000)
-            cursor, keys = self.database.call(*scan)
+            cursor, keys = self.shard.call(*scan)
             if keys:
-                self.database.call("UNLINK", *keys)
+                self.shard.call("UNLINK", *keys)
 
 
 def lua(*values: object) -> bytes:

@@ -1,0 +1,194 @@
+"""One Redis server: a process's connections to it, and its failures as the product's own errors."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any
+
+from hiredis import pack_command
+from redis import exceptions
+from redis.connection import AbstractConnection
+
+from eigenlink.errors import (
+    ConflictError,
+    EigenlinkError,
+    FullError,
+    NotFoundError,
+    OutdatedError,
+    RewoundError,
+    UnavailableError,
+)
+from eigenlink.store.breaker import Breaker
+
+Argument = str | bytes | int | float | memoryview
+Command = tuple[Argument, ...]
+
+_BUSY_SECONDS = 0.01  # a connection that was used so lately is taken to be open
+_SURVEY_SECONDS = 5  # how often a connection asks again what its server is
+
+_SCRIPT_ERRORS: dict[str, type[EigenlinkError]] = {
+    "NOSITE": NotFoundError,
+    "OUTDATED": OutdatedError,
+    "LIMIT": ConflictError,
+}
+
+
+class MovedError(UnavailableError):
+    """Another server of the cluster holds the key now. Nothing was done."""
+
+
+class NoScriptError(UnavailableError):
+    """The server has not been sent this script yet. Nothing was done."""
+
+
+@dataclass(slots=True)
+class Pin:
+    """Ties a reader to the timeline that it first read from.
+
+    A timeline ends when its server restarts or a replica is promoted. The next one may lack the
+    last writes, and then gives their item numbers and revisions out again.
+    """
+
+    timeline: str = ""
+
+
+@dataclass(slots=True)
+class _Link:
+    connection: AbstractConnection
+    timeline: str = ""
+    used_at: float = 0
+    surveyed_at: float = 0
+
+
+class Server:
+    """A command is never sent twice, since a write that timed out may have been made.
+
+    The pool is a plain list: redis-py's pool and client would cost more than the round trip does.
+    """
+
+    def __init__(
+        self,
+        connection: Callable[[], AbstractConnection],
+        on_failure: Callable[[], None] = lambda: None,
+        role: str = "master",
+    ) -> None:
+        self.timeline = ""
+        self.has_replica = False
+        self.replication = Breaker()  # open while the replicas don't confirm
+        self._connection, self._on_failure, self._role = connection, on_failure, role
+        self._idle: list[_Link] = []
+        self._pid = os.getpid()
+        self._breaker = Breaker()
+
+    def call(self, command: Command, pin: Pin | None = None, then: Command | None = None) -> Any:
+        """Redis's own reply to a command or, with `then`, to that one on the same connection."""
+        self._breaker.check()
+        started = monotonic()
+        try:
+            link = self._take(started)
+            if pin and pin.timeline and pin.timeline != link.timeline:
+                self._idle.append(link)
+                raise RewoundError("Redis has restarted or failed over; try again")
+            try:
+                reply = _ask(link, command)
+                if then:
+                    reply = _ask(link, then)
+            except exceptions.ResponseError as error:
+                # A demoted primary says READONLY: the next connection looks for the new one.
+                if not isinstance(error, exceptions.ReadOnlyError):
+                    self._idle.append(link)
+                raise
+        except exceptions.ResponseError as error:
+            raise _refusal(error) from None
+        except exceptions.RedisError as error:
+            failure = self._lost(error)
+            self._breaker.failed(failure, started, self._reconnect)
+            raise failure from None
+        if pin:
+            pin.timeline = link.timeline
+        link.used_at = started
+        self._idle.append(link)
+        return reply
+
+    def info(self, section: str) -> dict[str, str]:
+        return parse_info(self.call(("INFO", section)))
+
+    def _take(self, now: float) -> _Link:
+        if self._pid != os.getpid():
+            self._idle, self._pid = [], os.getpid()
+        while True:
+            try:
+                link = self._idle.pop()
+            except IndexError:
+                return self._connect()
+            try:
+                # Only a connection that Redis has closed is readable here.
+                if link.timeline == self.timeline and (
+                    now - link.used_at < _BUSY_SECONDS or not link.connection.can_read()
+                ):
+                    return link if now - link.surveyed_at < _SURVEY_SECONDS else self._survey(link)
+            except exceptions.ConnectionError:
+                pass
+            link.connection.disconnect()
+
+    def _connect(self) -> _Link:
+        link = _Link(self._connection())
+        link.connection.connect()
+        return self._survey(link)
+
+    def _survey(self, link: _Link) -> _Link:
+        info = parse_info(_ask(link, ("INFO",)))
+        if "role" not in info:
+            raise exceptions.ConnectionError("this is a sentinel, so use redis+sentinel://")
+        if info["role"] != self._role:
+            raise exceptions.ConnectionError("this server is not the primary")
+        # The second replication id is new on each promotion, which a server may see twice.
+        self.timeline = link.timeline = f"{info.get('run_id')} {info.get('master_replid2')}"
+        self.has_replica = bool(online_replicas(info))
+        link.surveyed_at = monotonic()
+        return link
+
+    def _reconnect(self) -> None:
+        try:
+            self._idle.append(self._connect())
+        except exceptions.RedisError as error:
+            raise self._lost(error) from None
+
+    def _lost(self, error: exceptions.RedisError) -> UnavailableError:
+        self._idle = []
+        self._on_failure()
+        return UnavailableError(f"Redis is unavailable: {error}")
+
+
+def parse_info(reply: bytes) -> dict[str, str]:
+    lines = reply.decode(errors="replace").splitlines()
+    return dict(line.split(":", 1) for line in lines if ":" in line)
+
+
+def online_replicas(info: dict[str, str]) -> list[tuple[str, int]]:
+    """The addresses of the replicas that follow a primary, from its INFO."""
+    lines = (info.get(f"slave{n}", "") for n in range(int(info.get("connected_slaves", 0))))
+    replicas = (dict(part.split("=", 1) for part in line.split(",")) for line in lines if line)
+    return [(each["ip"], int(each["port"])) for each in replicas if each["state"] == "online"]
+
+
+def _ask(link: _Link, command: Command) -> Any:
+    link.connection.send_packed_command([pack_command(command)], check_health=False)
+    return link.connection.read_response()
+
+
+def _refusal(error: exceptions.ResponseError) -> EigenlinkError:
+    match error:
+        case exceptions.NoScriptError():
+            return NoScriptError(str(error))
+        case exceptions.OutOfMemoryError():
+            return FullError("Redis is full: raise its maxmemory, or erase old data")
+        case exceptions.MovedError():
+            return MovedError("Redis is unavailable: the site has moved to another shard")
+        case exceptions.AskError() | exceptions.TryAgainError():
+            return UnavailableError("Redis is unavailable: the site is moving to another shard")
+    code, _, cause = str(error).partition(" ")
+    if code in _SCRIPT_ERRORS:
+        return _SCRIPT_ERRORS[code](cause)
+    return UnavailableError(f"Redis is unavailable: {error}")
