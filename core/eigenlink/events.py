@@ -1,7 +1,7 @@
 """Events as callers send them, and their checking. Every way in comes through `check_events`."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -71,7 +71,7 @@ class Batch:
     size: int = 0
     rows: bytes = b""  # see `store.records.ROW`
     users: list[str] = field(default_factory=list)
-    items: list[str] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)  # they may repeat
     ids: dict[int, str] = field(default_factory=dict)  # by row
     remarks: list[Remark] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
@@ -92,36 +92,49 @@ def check_events(
     `types` is every event type that the site has had, in the order that gives each its number.
     """
     check_count(len(events), "events")
-    batch, rows = Batch(public=public), list[bytes]()
-    users, items = _Positions(user_id), _Positions(item_id)
+    batch, rows, users = Batch(public=public), list[bytes](), dict[str | int, int]()
     arrival, flags = now(), PUBLIC if public else 0
+    # This loop sets the speed of bulk ingest, so what most rows share is worked out before it.
     visit = _meaning(Event("", ""), settings, types)
+    undated = *divmod(arrival, 1000), flags | UNDATED
+    items, pack = batch.items, _ROW.pack
     for index, event in enumerate(events):
         try:
             if isinstance(event, InvalidError):
                 raise event
-            is_plain = event.type is None and event.rating is None and event.seconds is None
-            kind, value, note = visit if is_plain else _meaning(event, settings, types)
-            if event.time is None:
-                millis, flag = arrival, flags | UNDATED
+            if event.type is None and event.rating is None and event.seconds is None:
+                kind, value, note = visit
             else:
-                millis, flag = parse_time(event.time, "time", arrival + DAY), flags
-            key = None if event.id is None else checked_text(event.id, "id", 256)
-            date = None if event.published is None else parse_time(event.published, "published")
-            # The item comes last, so that a refused row never creates one.
-            user, item = users[event.user], items[event.item]
+                kind, value, note = _meaning(event, settings, types)
+            if event.time is None:
+                seconds, millis, flag = undated
+            else:
+                seconds, millis = divmod(parse_time(event.time, "time", arrival + DAY), 1000)
+                flag = flags
+            item, user = item_id(event.item), users.get(event.user)
+            if user is None:
+                name = user_id(event.user)
+                user = users[event.user] = users.setdefault(name, len(batch.users))
+                if user == len(batch.users):
+                    batch.users.append(name)
+            if event.id is not None or event.title or event.list or event.published is not None:
+                _take_remarks(batch, event, batch.users[user], item)
         except InvalidError as error:
             batch.rejected.append(Rejection(index, str(error)))
-            continue
-        if key:
-            batch.ids[len(rows)] = key
-        if event.title or date or event.list:
-            names = users.ids[user], items.ids[item]
-            batch.remarks.append(Remark(len(rows), *names, event.title, date, event.list))
-        rows.append(_ROW.pack(user, item, millis // 1000, millis % 1000, value, kind, flag, note))
+        else:
+            rows.append(pack(user, len(items), seconds, millis, value, kind, flag, note))
+            items.append(item)
     batch.size, batch.rows = len(rows), b"".join(rows)
-    batch.users, batch.items = users.ids, items.ids
     return batch
+
+
+def _take_remarks(batch: Batch, event: Event, user: str, item: str) -> None:
+    row = len(batch.items)
+    date = None if event.published is None else parse_time(event.published, "published")
+    if event.id is not None:
+        batch.ids[row] = checked_text(event.id, "id", 256)
+    if event.title or date or event.list:
+        batch.remarks.append(Remark(row, user, item, event.title, date, event.list))
 
 
 def _meaning(event: Event, settings: Settings, types: Sequence[str]) -> tuple[int, float, int]:
@@ -149,18 +162,3 @@ def _meaning(event: Event, settings: Settings, types: Sequence[str]) -> tuple[in
     if event.seconds is not None and not 0 <= event.seconds <= MAX_DWELL_SECONDS:
         raise InvalidError(f"seconds {event.seconds:g} is outside 0 to {MAX_DWELL_SECONDS:,}")
     return types.index(name), event.rating or event.seconds or 0, NEGATIVE if weight < 0 else 0
-
-
-class _Positions(dict[str | int, int]):
-    """Each spelling of an id to the id's position in `ids`. A spelling is checked once."""
-
-    def __init__(self, check: Callable[[str | int], str]) -> None:
-        self.check = check
-        self.ids: list[str] = []
-
-    def __missing__(self, spelling: str | int) -> int:
-        checked = self.check(spelling)
-        position = self[spelling] = self.setdefault(checked, len(self.ids))
-        if position == len(self.ids):
-            self.ids.append(checked)
-        return position

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -85,20 +85,29 @@ def page_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     and /login?next=1, but not /login-tips. `/` covers the home page alone.
     """
 
-    def compiled(globs: list[str]) -> re.Pattern[str]:
-        stems = [glob.removesuffix("/") for glob in globs if glob != "/"]
-        forms = [form for stem in stems for form in (stem, f"{stem}[/?.]*")]
-        forms += ["/"] if "/" in globs else []
-        return re.compile("|".join(map(fnmatch.translate, forms)) or "(?!)", re.IGNORECASE)
-
-    urls = compiled([pattern for pattern in patterns if is_url(pattern)])
-    paths = compiled([pattern for pattern in patterns if not is_url(pattern)])
+    urls = _any_of(pattern for pattern in patterns if is_url(pattern))
+    starts = _any_of(p for p in patterns if p != "/" and not (is_url(p) or p.startswith("*")))
+    # One search for all of these is much quicker than a leading wildcard in each.
+    parts = _any_of(pattern.lstrip("*") or "*" for pattern in patterns if pattern.startswith("*"))
+    home = "/" if "/" in patterns else None
 
     def matches(item: str) -> bool:
-        path = path_of(item)
-        return path is not None and bool(paths.match(path) or urls.match(item))
+        if (path := path_of(item)) is None:
+            return False
+        path = path.lower()
+        return bool(
+            path == home or starts.match(path) or parts.search(path) or urls.match(item.lower())
+        )
 
     return matches
+
+
+def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
+    """Any of these globs, up to the end of a path's segment."""
+    whole = (fnmatch.translate(glob.lower().removesuffix("/")) for glob in globs)
+    # Each comes as (?s:…)\Z. Bare, their common start is looked for once.
+    bare = "|".join(expression[4:-3] for expression in whole)
+    return re.compile(f"(?:{bare})(?![^/?.])" if bare else "(?!)", re.DOTALL)
 
 
 def _origin(text: str) -> str:

@@ -76,10 +76,13 @@ class Catalogue:
     def resolve(self, items: Sequence[str]) -> list[int | str]:
         """Each item's number, or else the one spelling under which to store it."""
         spellings: dict[str, str] = {}
-        return [
-            spellings.setdefault(page_key(item, self._own_sites), item) if n is None else n
-            for item, n in zip(items, map(self.number, items), strict=True)
-        ]
+
+        def by_key(item: str) -> int | str:
+            key = page_key(item, self._own_sites)
+            return self._numbers[key] if key in self._numbers else spellings.setdefault(key, item)
+
+        exact = zip(items, map(self._numbers.get, items), strict=True)
+        return [by_key(item) if number is None else number for item, number in exact]
 
     def spellings(self, number: int) -> list[str]:
         return [self.ids[each] for each in (number, *self._aliases.get(number, ()))]

@@ -43,7 +43,7 @@ def _facts(catalogue: Catalogue, batch: Batch) -> Iterator[tuple[int, str, Any]]
 
 
 def _claims(catalogue: Catalogue, batch: Batch) -> Iterator[tuple[int, str, Any]]:
-    for item in batch.items:
+    for item in set(batch.items):
         number = catalogue.number(item)
         if number is not None and number in catalogue.strangers and catalogue.is_own(item):
             yield number, "agreed", True

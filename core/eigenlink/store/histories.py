@@ -37,9 +37,7 @@ class Histories:
     def append(self, batch: Batch, items: Sequence[int | str], config_tag: str) -> Appended:
         """Stores a batch in one script. `items` has each of its items' number, or else its id."""
         places: dict[str, int] = {}
-        numbers = [
-            n if isinstance(n, int) else places.setdefault(n, _NEW + len(places)) for n in items
-        ]
+        numbers = [places.setdefault(n, _NEW + len(places)) if type(n) is str else n for n in items]
         table, unknown = np.array(numbers, np.uint32), list(places)
         rows = np.frombuffer(bytearray(batch.rows), ROW)
         rows["item"] = table[rows["item"]]

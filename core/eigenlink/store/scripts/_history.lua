@@ -19,11 +19,13 @@ local function may_be_sealed(head, item)
 end
 
 -- Seals the oldest of these records until the rest fit a head, and returns that head's bytes.
+-- `head` is the one that they follow on from, or false.
 local function sealed(head, records, revision)
-  local from, marked = 1, nil
+  if not head and #records <= HEAD_BYTES then return struct.pack('<IIII', revision, 0, 0, 0) .. records end
+  head = head or read_head(false)
+  local from, marked = 1, {}
   while #records - from + 1 > HEAD_BYTES do
     if head.archive == 0 then head.archive = call('HINCRBY', meta, 'archives', 1) end
-    marked = marked or {}
     for at = from, from + CHUNK_BYTES - 1, RECORD do
       local item, seconds = struct.unpack('<I4I4', records, at)
       local bit = item % SEEN_BITS

@@ -28,35 +28,38 @@ local function holds(records, start)
   return at ~= nil
 end
 
--- A user's head, with their last four items in `[1]` to `[4]`, where a run of one item counts once.
-local function open_history(stored)
-  local head = read_head(stored)
-  local found = 0
-  for at = #head.records - RECORD + 1, 1, -RECORD do
-    local item = unpack_at('<I4', head.records, at)
-    if item ~= head[found] then found = found + 1; head[found] = item end
-    if found == 4 then break end
+-- What the batch needs of a user: their last four items, most recent first, where a run of one
+-- item counts once; how many records it adds; those records; and the stored head, if there is one.
+local COUNT, ADDED, HEAD = 5, 6, 7
+local function open_user(stored)
+  local user = {-1, -1, -1, -1, 0, {false, false, false, false}, stored and read_head(stored)}
+  if stored then
+    local records, found = user[HEAD].records, 0
+    for at = #records - RECORD + 1, 1, -RECORD do
+      local item = unpack_at('<I4', records, at)
+      if item ~= user[found] then found = found + 1; user[found] = item end
+      if found == 4 then break end
+    end
   end
-  return head
+  return user
 end
 
-local stored, histories, added = call_over('HMGET', heads, users), {}, {}
+local stored, states = call_over('HMGET', heads, users), {}
 local opened, dated, retried = {}, {}, {}  -- what this batch has already brought
-local steps, skipped, to_search = {}, {}, {}
+local steps, step_count, skipped, to_search = {}, 0, {}, {}
 
-for at = 1, #rows, ROW do
-  local row = (at - 1) / ROW
-  local user, item, seconds, rest, flags, note = unpack_at('<I2I4I4c7BB', rows, at)
-  user = user + 1
+for row = 0, #rows / ROW - 1 do
+  local at = row * ROW + 1
+  local position, item, seconds, rest, flags, note = unpack_at('<HIIc7BB', rows, at)
   if item >= NEW then item = numbers[item - NEW + 1] end
-  local head = histories[user]
-  if not head then
-    head = open_history(stored[user])
-    histories[user], added[user] = head, {}
+  local user = states[position + 1]
+  if not user then
+    user = open_user(stored[position + 1])
+    states[position + 1] = user
   end
-  local record = pack('<I4I4c7BI4', item, seconds, rest, flags, sequence + 1)
-  local in_head = head.revision > 0 and holds(head.records, sub(record, 1, 4))
-  local in_archive = head.archive > 0 and may_be_sealed(head, item)
+  local head, record = user[HEAD], pack('<IIc7BI', item, seconds, rest, flags, sequence + 1)
+  local in_head = head and holds(head.records, sub(record, 1, 4))
+  local in_archive = head and may_be_sealed(head, item)
 
   local repeated, retry_id = note == KNOWN, retry_ids[row]
   if retry_id then
@@ -69,22 +72,22 @@ for at = 1, #rows, ROW do
     repeated = dated[key] or (in_head and holds(head.records, identity))
     dated[key] = true
     -- Searching an archive here would hold up every other client, so the caller does it.
-    if in_archive and seconds <= head.newest and searched[user - 1] ~= head.archive .. ':' .. head.chunks then
-      to_search[user - 1] = true
+    if in_archive and seconds <= head.newest and searched[position] ~= head.archive .. ':' .. head.chunks then
+      to_search[position] = true
     end
   end
 
   if repeated then
     skipped[#skipped + 1] = row
   else
-    sequence = sequence + 1
-    local mine, pair = added[user], item * 16384 + user
-    mine[#mine + 1] = record
+    local count, pair, last = user[COUNT] + 1, item * 16384 + position, user[1]
+    sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
     if not (in_head or in_archive or opened[pair] or note == NEGATIVE) then
-      steps[#steps + 1] = pack('<i4I4i4i4i4i4', item, seconds, head[1] or -1, head[2] or -1, head[3] or -1, head[4] or -1)
+      step_count = step_count + 1
+      steps[step_count] = pack('<iIiiii', item, seconds, last, user[2], user[3], user[4])
     end
     opened[pair] = true
-    if item ~= head[1] then head[1], head[2], head[3], head[4] = item, head[1], head[2], head[3] end
+    if item ~= last then user[1], user[2], user[3], user[4] = item, last, user[2], user[3] end
   end
 end
 
@@ -107,13 +110,14 @@ if #new > 0 then
   end
 end
 
-local revision, fields, changed = call('HINCRBY', meta, 'revision', 1), {}, {}
-for user = 1, #users do
-  local mine = added[user]
-  if mine and mine[1] then
-    local head, n = histories[user], #changed + 1
-    changed[n], fields[2 * n - 1] = users[user], users[user]
-    fields[2 * n] = sealed(head, head.records .. table.concat(mine), revision)
+local revision, fields, changed, n = call('HINCRBY', meta, 'revision', 1), {}, {}, 0
+for position = 1, #users do
+  local user = states[position]
+  if user and user[COUNT] > 0 then
+    local head, added = user[HEAD], table.concat(user[ADDED], '', 1, user[COUNT])
+    n = n + 1
+    changed[n], fields[2 * n - 1] = users[position], users[position]
+    fields[2 * n] = sealed(head, head and head.records .. added or added, revision)
   end
 end
 call_over('HSET', heads, fields)

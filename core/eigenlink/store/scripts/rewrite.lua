@@ -12,6 +12,10 @@ local revision, growth = call('HINCRBY', meta, 'revision', 1), 0
 for i = 3, #ARGV, 3 do
   local user, head, records = ARGV[i], old[i], ARGV[i + 2]
   growth = growth + (#records - #head.records - head.chunks * CHUNK_BYTES) / RECORD
+  if call('EXISTS', prefix .. 'frozen') == 1 then  -- a backup is under way: see freeze.lua
+    local archived = table.concat(call('LRANGE', prefix .. 'archive:' .. head.archive, 0, -1))
+    call('HSETNX', prefix .. 'frozen', user, archived .. head.records)
+  end
   call('UNLINK', prefix .. 'archive:' .. head.archive, prefix .. 'seen:' .. head.archive, prefix .. 'list:' .. user)
   call('HDEL', prefix .. 'folded', user)
   call('HDEL', prefix .. 'places', user)
@@ -20,7 +24,7 @@ for i = 3, #ARGV, 3 do
     call('HDEL', heads, user)
     call('SREM', prefix .. 'dirty', user)
   else
-    call('HSET', heads, user, sealed(read_head(false), records, revision))
+    call('HSET', heads, user, sealed(false, records, revision))
     if call('HGET', meta, 'model') ~= '' then call('SADD', prefix .. 'dirty', user) end
   end
 end
