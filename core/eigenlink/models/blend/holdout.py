@@ -8,10 +8,11 @@ import numpy as np
 from eigenlink.models.events import Bools, History, Ints, Log
 from eigenlink.models.live import Counts, Live, step_rows, steps_of
 
-EXAMPLES = 16_000
+SEED = 0
+EXAMPLES = 24_000
 TAIL = 0.1  # of the steps, to stand for the time between two fits
 LONGEST_TAIL = 30_000
-NEWCOMERS = 0.1  # of the users, to stand for new visitors
+NEWCOMERS = 0.2  # of the users at most, to stand for new visitors
 NOVELTIES = 0.01  # of the items, to stand for new pages
 FIRST_STEPS = 8  # of a newcomer's are examples
 PER_USER = 200  # examples at most, so that no crawler does the teaching
@@ -38,7 +39,9 @@ class Split(NamedTuple):
     @classmethod
     def of(cls, log: Log) -> Self:
         rng, ordered = np.random.default_rng(SEED), order_matters(log)
-        newcomers = rng.random(log.n_users) < NEWCOMERS
+        lengths = np.bincount(log.users[step_rows(log)], minlength=log.n_users)
+        supply = (lengths - 1).clip(0, FIRST_STEPS).sum() + 1
+        newcomers = rng.random(log.n_users) < min(NEWCOMERS, EXAMPLES / 2 / supply)
         novelties = rng.random(log.n_items) < NOVELTIES
         if ordered:
             origins, steps = np.arange(len(log)), step_rows(log)
@@ -106,6 +109,3 @@ def _nth(users: Ints) -> Ints:
     nth = np.empty(len(users), np.intp)
     nth[order] = np.arange(len(users)) - users[order].searchsorted(users[order])
     return nth
-
-
-SEED = 0

@@ -19,11 +19,11 @@ def likeness(space: Space, live: Live, sources: Ints, also: Ints | None) -> tupl
     candidate's own traffic so that a hub is not like everything.
     """
     found = candidates(space, live, sources, sources, also)
-    visitors = live.visitors[found.items] + 3.0
+    visitors = live.visitors[found.items] + 10.0
     links = np.zeros(found.direct.shape)
     links[:LINKED] = found.links.reshape(LINKED, KINDS, -1).sum(1)[: len(sources)]
     total = np.maximum(space.directions(sources) @ space.directions(found.items).T, 0)
-    for ties in (found.direct * visitors**-0.2, links * visitors**-0.5):
+    for ties in (found.direct * visitors**-0.5, links * visitors**-0.8):
         total += ties / max(ties[:, : found.own].max(initial=0), ties.max(initial=1e-9) / 2)
     return found.items, total
 
@@ -37,7 +37,7 @@ def diversified(space: Space, ranking: Ranking, amount: float, n: int) -> Rankin
     merit = 1 - np.log1p(np.arange(size)) / np.log1p(max(size, DIVERSIFIED))
     overlap, picked = np.zeros(size), []
     for _ in range(min(n, size)):
-        picked.append(best := int((merit - 2 * amount * overlap).argmax()))
+        picked.append(best := int((merit - amount * overlap).argmax()))
         merit[best] = -np.inf
         np.maximum(overlap, vectors @ vectors[best], out=overlap)
     order = np.append(np.array(picked, np.intp), np.delete(np.arange(len(ranking.items)), picked))

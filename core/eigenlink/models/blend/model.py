@@ -66,7 +66,7 @@ class Blend:
 
     def refusal(self) -> str | None:
         """Why this model should not serve, if it should not."""
-        arrays = self.space.traits, self.space.spectrum, self.space.neighbours.strengths
+        arrays = self.space.traits, self.space.filters, self.space.neighbours.strengths
         if not all(np.isfinite(array).all() for array in (*arrays, *astuple(self.network))):
             return "The new model holds numbers that are not finite."
         return self.holdout.refusal() if self.holdout else None

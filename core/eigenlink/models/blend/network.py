@@ -10,17 +10,17 @@ from eigenlink.models.events import Bools, Floats
 
 # What a site starts with, and what training is drawn back to.
 FIXED = {
-    "log latent": 0.15,
-    "log latent smooth": 0.15,
-    "log near": 0.4,
-    "log indirect": 0.1,
-    "log near fading": 0.1,
-    "log next to last": 0.5,
-    "log later than last": 0.1,
-    "log previous to last": 0.1,
+    "latent": 0.3,
+    "regression": 0.3,
+    "cosine": 0.8,
+    "log near": 0.15,
+    "log indirect": 0.15,
+    "log next to last": 0.3,
+    "log heat 10": 0.25,
     "log heat 100": 0.25,
-    "log heat 10000": 0.25,
-    "log new linked": 0.4,
+    "log heat 10000": 0.6,
+    "log new linked": 0.6,
+    "log new heat": 0.15,
     "liked": 1.0,
     "disliked": -5.0,
 }
@@ -28,6 +28,7 @@ FIXED = {
 # always pulls up, these signals bypass the hidden layer and training may only strengthen them.
 ONE_WAY = np.isin(SIGNALS, ("liked", "disliked"))
 
+SEED = 0
 HIDDEN = 48
 EPOCHS = 16
 BATCH = 32
@@ -118,6 +119,3 @@ class Network:
         hidden, context = hidden * hidden_gain, context * context_gain[:, None]
         context[0] -= mean @ hidden + centre @ context
         return cls(start + linear * gain, hidden.T.copy(), context.T.copy(), output.copy())
-
-
-SEED = 0

@@ -7,6 +7,12 @@ import numpy as np
 
 from eigenlink.models.blend.candidates import candidates
 from eigenlink.models.blend.space import (
+    BROAD,
+    FLAT,
+    RESIDUAL,
+    RIDGED,
+    SMOOTH,
+    SPECTRUM,
     COMMONNESS,
     INPUT,
     LOG_DEGREE,
@@ -27,13 +33,14 @@ ALL, FADING, LAST = 1.0, 0.7, 0.0
 # Signals from the feature space: the view, the traits of the user's items and of the candidates,
 # and the power of S by which the features are weighted.
 LATENT = {
-    "latent": (ALL, INPUT, OUTPUT, 0),
-    "latent smooth": (ALL, INPUT, OUTPUT, 2),
-    "latent broad": (ALL, INPUT, OUTPUT, 6),
-    "cosine": (ALL, UNIT, UNIT, 2),
-    "latent fading": (FADING, INPUT, OUTPUT, 0),
-    "latent smooth fading": (FADING, INPUT, OUTPUT, 2),
-    "cosine last": (LAST, UNIT, UNIT, 2),
+    "latent": (ALL, INPUT, OUTPUT, FLAT),
+    "latent smooth": (ALL, INPUT, OUTPUT, SMOOTH),
+    "latent broad": (ALL, INPUT, OUTPUT, BROAD),
+    "cosine": (ALL, UNIT, UNIT, SMOOTH),
+    "regression": (ALL, INPUT, RESIDUAL, RIDGED),
+    "latent fading": (FADING, INPUT, OUTPUT, FLAT),
+    "latent smooth fading": (FADING, INPUT, OUTPUT, SMOOTH),
+    "cosine last": (LAST, UNIT, UNIT, SMOOTH),
 }
 # Signals from neighbours: the view, and the trait of the user's items.
 DIRECT = {
@@ -67,8 +74,7 @@ OPINIONS = 40  # the latest likings, and as many dislikes, pull and push their l
 _SUMS = [*LATENT.values(), *DIRECT.values(), *INDIRECT.values()]
 _VIEWS = (np.array([[row[0]] for row in _SUMS]) ** np.arange(RECENT_ITEMS)).astype(np.float32)
 _SOURCE_TRAITS = np.array([row[1] for row in _SUMS])
-_, _, _TARGET_TRAITS, _POWERS = np.array(list(LATENT.values())).astype(int).T
-_POWERS = _POWERS[:, None].astype(np.float32)
+_, _, _TARGET_TRAITS, _FILTERS = np.array(list(LATENT.values())).astype(int).T
 # The links of the third, fourth and fifth last items are summed.
 _BY_AGE = np.kron([[1, 0, 0, 0, 0], [0, 1, 0, 0, 0], [0, 0, 1, 0.7, 0.5]], np.eye(KINDS))
 _FLOORS = np.array([[0.03]] * len(AFFINITIES) + [[0.2]] * len(COUNTS), np.float32)
@@ -99,7 +105,7 @@ def signals(
     affinities, logs, counts = values[:_A], values[_A:-5], values[2 * _A : -5]
     codes = space.codes.take(theirs, 0).astype(np.float32)
     features = weights[:_D] @ space.codes.take(mine, 0).astype(np.float32)
-    features *= space.spectrum**_POWERS
+    features *= space.filters.take(_FILTERS, 0)
     np.multiply((codes @ features.T).T, traits.take(_TARGET_TRAITS, 0), affinities[:_D])
     np.matmul(weights[_D:_I], found.direct, affinities[_D:_I])
     np.matmul(weights[_I:], found.indirect, affinities[_I:_N])
@@ -146,5 +152,7 @@ def _opinions(space: Space, taste: Taste, codes: Floats, units: Floats) -> Float
     liked = [item for item, opinion in taste.opinions.items() if opinion > 0][:OPINIONS]
     disliked = [item for item, opinion in taste.opinions.items() if opinion < 0][:OPINIONS]
     opinions = np.array([taste.opinions[item] for item in liked + disliked], np.float32)
-    cosines = space.directions(np.array(liked + disliked)) * space.spectrum @ codes.T * units
+    cosines = (
+        space.directions(np.array(liked + disliked)) * space.filters[SPECTRUM] @ codes.T * units
+    )
     return np.log1p(np.maximum([opinions, -opinions], 0) @ np.maximum(cosines, 0) ** 2)

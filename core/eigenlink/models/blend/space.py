@@ -21,7 +21,10 @@ USER_ITEMS = 1000  # a user's latest that count: the work grows with the square 
 
 # The columns of `Space.traits`. An item's codes times INPUT are what a visit adds to a user's
 # features, times OUTPUT what scores those features, and times UNIT and S a vector of length 1.
-INPUT, OUTPUT, UNIT, COMMONNESS, RARITY, ONE, LOG_DEGREE = range(7)
+INPUT, OUTPUT, UNIT, RESIDUAL, COMMONNESS, RARITY, ONE, LOG_DEGREE = range(8)
+# The rows of `Space.filters`, which weigh the features: by 1, S, S², S⁶ and S² / (S² + RIDGE).
+FLAT, SPECTRUM, SMOOTH, BROAD, RIDGED = range(5)
+RIDGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Space:
     places: Ints  # each item's row, and then the empty row
     codes: Ints  # V, in one byte a number; each row has a scale of its own
     traits: Floats
-    spectrum: Floats  # S, as shares of the largest
+    filters: Floats
     neighbours: Neighbours
 
     @classmethod
@@ -47,11 +50,14 @@ class Space:
             previous.inputs(items) * degrees[:, None] ** ITEM_DAMPING if previous else None,
         )
         spectrum = values / values.max(initial=0)
+        ridged = values**2 / (values**2 + RIDGE)
+        filters = np.array([spectrum**0, spectrum, spectrum**2, spectrum**6, ridged])
         scales = np.abs(vectors).max(1, initial=1e-12) / 127
         codes = np.rint(vectors / scales[:, None]).astype(np.int8)
         traits = np.zeros((len(items) + 1, LOG_DEGREE + 1), np.float32)
         traits[:-1, INPUT] = scales * degrees**-ITEM_DAMPING
         traits[:-1, OUTPUT] = scales * degrees**ITEM_DAMPING
+        traits[:-1, RESIDUAL] = traits[:-1, OUTPUT] / np.maximum(1 - vectors**2 @ ridged, 1e-3)
         traits[:-1, UNIT] = 1 / np.maximum(np.linalg.norm(codes * spectrum, axis=1), 1e-3)
         traits[:-1, COMMONNESS], traits[:-1, RARITY] = degrees**0.3, degrees**-0.3
         traits[:-1, ONE], traits[:-1, LOG_DEGREE] = 1, np.log1p(2 * degrees)
@@ -59,7 +65,7 @@ class Space:
         places = np.full(log.n_items + 1, len(items), np.int32)
         places[items] = np.arange(len(items))
         codes = np.vstack((codes, np.zeros(len(values), np.int8)))
-        return cls(places, codes, traits, spectrum, Neighbours.of(visits, degrees, items))
+        return cls(places, codes, traits, filters, Neighbours.of(visits, degrees, items))
 
     def rows(self, items: Ints) -> Ints:
         return self.places.take(items, mode="clip")
@@ -72,7 +78,7 @@ class Space:
     def directions(self, items: Ints) -> Floats:
         """The items' rows of V·S at length 1, or 0 for unknown items."""
         rows = self.rows(items)
-        return self.codes[rows] * self.spectrum * self.traits[rows, UNIT, None]
+        return self.codes[rows] * self.filters[SPECTRUM] * self.traits[rows, UNIT, None]
 
 
 def _counted(log: Log) -> Ints:

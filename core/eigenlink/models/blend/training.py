@@ -9,46 +9,53 @@ from eigenlink.models.blend.network import Examples, Network
 from eigenlink.models.blend.signals import CONTEXT, SIGNALS, signals
 from eigenlink.models.blend.space import Space
 from eigenlink.models.blend.taste import Scale, opinions_of
-from eigenlink.models.events import Ints
+from eigenlink.models.events import Floats, Ints
 
 LEAST_EXAMPLES = 100
 HARD = 40  # an example keeps its answers and the candidates that look best, so many in all,
 EASY = 40  # and a sample that stands for the others
+PILOT = 2000  # a network learned from so many examples then says which look best
 NEEDS_ORDER = re.compile(r"fading|last|second|older|^log heat|^age|idle|followers|gap|pace")
 
 
 def learn(split: Split, rows: Ints, twin: Space, scale: Scale) -> Network:
     """The network that best finds these hidden steps among the twin's candidates."""
-    examples = _examples(split, rows, twin, scale)
-    if len(examples.values) < LEAST_EXAMPLES:
-        return Network.fixed()
     usable, usable_context = (
         np.array([split.ordered or not NEEDS_ORDER.search(name) for name in names])
         for names in (SIGNALS, CONTEXT)
     )
-    return Network.learn(examples, usable, usable_context)
+    examples = Examples(
+        values=np.zeros((len(rows), HARD + EASY, len(SIGNALS)), np.float16),
+        context=np.zeros((len(rows), len(CONTEXT)), np.float32),
+        offsets=np.full((len(rows), HARD + EASY), -np.inf, np.float32),
+        opened=np.zeros((len(rows), HARD + EASY), np.float32),
+    )
 
+    def network(count: int) -> Network:
+        return Network.learn(Examples(*(part[:count] for part in examples)), usable, usable_context)
 
-def _examples(split: Split, rows: Ints, twin: Space, scale: Scale) -> Examples:
-    rng, fixed, count = np.random.default_rng(0), Network.fixed(), 0
-    values = np.zeros((len(rows), HARD + EASY, len(SIGNALS)), np.float16)
-    context = np.zeros((len(rows), len(CONTEXT)), np.float32)
-    offsets = np.full(values.shape[:2], -np.inf, np.float32)
-    opened = np.zeros(values.shape[:2], np.float32)
+    rng, pilot, count = np.random.default_rng(0), Network.fixed(), 0
     for _, live, history, answers in split.replay(rows):
         found = signals(twin, live, history, scale, split.ordered, None)
         worth = 1 + opinions_of(answers.weights, answers.ratings, scale)
         right = ((found.items == answers.items[:, None]) * worth[:, None]).max(0)
         if not right.any():
             continue
-        kept = np.where(right, -np.inf, -fixed.scores(found)).argsort()
-        offsets[count, : len(kept)] = 0
-        if len(kept) > HARD + EASY:
-            offsets[count, HARD:] = np.log((len(kept) - HARD) / EASY)
-            # One from each stretch of the ranking, which varies less than a free sample.
-            picks = (np.arange(EASY) + rng.random()) * (len(kept) - HARD) / EASY
-            kept = np.append(kept[:HARD], kept[HARD + picks.astype(int)])
-        values[count, : len(kept)], context[count] = found.values.T[kept], found.context
-        opened[count, : len(kept)] = right[kept] / np.sqrt(np.count_nonzero(right))
+        kept, offsets = _sample(np.where(right, -np.inf, -pilot.scores(found)).argsort(), rng)
+        cells = count, slice(len(kept))
+        examples.values[cells], examples.context[count] = found.values.T[kept], found.context
+        examples.opened[cells] = right[kept] / np.sqrt(np.count_nonzero(right))
+        examples.offsets[cells] = offsets
         count += 1
-    return Examples(values[:count], context[:count], offsets[:count], opened[:count])
+        if count == PILOT:
+            pilot = network(count)
+    return network(count) if count >= LEAST_EXAMPLES else Network.fixed()
+
+
+def _sample(ranked: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """The first candidates and one from each later stretch, and the log of what each stands for."""
+    if len(ranked) <= HARD + EASY:
+        return ranked, np.zeros(len(ranked))
+    stretch = (len(ranked) - HARD) / EASY
+    picks = HARD + ((np.arange(EASY) + rng.random()) * stretch).astype(int)
+    return np.append(ranked[:HARD], ranked[picks]), np.repeat([0, np.log(stretch)], (HARD, EASY))
