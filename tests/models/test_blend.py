@@ -1,0 +1,241 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from eigenlink.models.blend import Blend, Holdout
+from eigenlink.models.blend.holdout import Split, order_matters
+from eigenlink.models.blend.network import Network
+from eigenlink.models.blend.taste import Taste
+from eigenlink.models.events import History
+from eigenlink.models.live import steps_of
+from eigenlink.models.packing import pack
+from tests.models.planted import live_of, log_of, repacked
+
+pytestmark = pytest.mark.filterwarnings("error")
+TOPIC = 20  # items; item // TOPIC is an item's topic
+TOPICS = 6
+
+
+def browsing(n_users=800, stride=1, follow=0.6, seed=0):
+    """Each user stays in one topic, and often opens the page `stride` after the last."""
+    rng = np.random.default_rng(seed)
+    moves = np.where(
+        rng.random((n_users, 5)) < follow, stride, rng.integers(TOPIC, size=(n_users, 5))
+    )
+    moves[:, 0] = rng.integers(TOPIC, size=n_users)
+    items = moves.cumsum(1) % TOPIC + TOPIC * rng.integers(TOPICS, size=(n_users, 1))
+    return log_of(np.arange(n_users).repeat(5), items.ravel(), times=1e9 + np.arange(items.size))
+
+
+def followed_by(first, second):
+    users = np.append(first.users, second.users + first.n_users)
+    return log_of(users, np.append(first.items, second.items), times=1e9 + np.arange(len(users)))
+
+
+def weighted(items, weights):
+    return History.of(items)._replace(weights=np.array(weights, np.float32))
+
+
+@pytest.fixture(scope="module")
+def log():
+    return browsing()
+
+
+@pytest.fixture(scope="module")
+def model(log):
+    return repacked(Blend.fit(log))
+
+
+@pytest.fixture
+def live(log):
+    return live_of(log)
+
+
+@pytest.fixture(scope="module", params=["learned", "fixed"])
+def either(request, model):
+    return model if request.param == "learned" else replace(model, network=Network.fixed())
+
+
+def test_lists_stay_in_the_topic_and_lead_with_the_next_page(either, live):
+    items, scores = either.rank(History.of([41, 45]), live)
+    assert items[0] == 46
+    assert set(items[:10] // TOPIC) == {2}
+    assert not {41, 45} & set(items)
+    assert len(set(items)) == len(items)
+    assert (np.diff(scores) <= 0).all()
+    assert scores.min() > 0
+    assert scores.sum() == pytest.approx(1)
+
+
+def test_the_holdout_figure_is_far_above_popularity(model):
+    assert model.holdout.ndcg > 0.6 > 0.15 > model.holdout.popular
+    assert model.refusal() is None
+
+
+def test_a_fit_is_repeatable(model, log):
+    assert b"".join(pack(Blend.fit(log))) == b"".join(pack(model))
+
+
+def test_also_adds_seen_and_unknown_items_and_changes_no_order(model, live):
+    history = History.of([3, 4])
+    plain = model.rank(history, live).items.tolist()
+    wider = model.rank(history, live, np.array([3, 5, 5, 9000])).items.tolist()
+    assert sorted(wider) == sorted([*plain, 3, 9000])
+    assert [item for item in wider if item in plain][:15] == plain[:15]
+
+
+def test_all_of_a_long_history_is_left_out(model, live):
+    history = History.of([*range(100), *[100, 101] * 3000])
+    assert set(model.rank(history, live).items) <= set(range(102, 120))
+
+
+@pytest.mark.parametrize("follow", [0.6, 0], ids=["ordered", "unordered"])
+def test_an_item_newer_than_the_model_is_found_from_live_counts(follow):
+    log = browsing(follow=follow)
+    if not follow:
+        log = log.take(np.random.default_rng(0).permutation(len(log)))
+    model, live = Blend.fit(log), live_of(log)
+    assert model.ordered == bool(follow)
+    live.add(steps_of(log_of(np.arange(20).repeat(2), [7, 500] * 20, times=[log.times.max()] * 40)))
+    assert not model.knows(500)
+    assert 500 in model.rank(History.of([7]), live).items[:5]
+    assert 7 in model.rank(History.of([500]), live).items[:5]
+    assert model.similar(500, live).items[0] == 7
+    assert model.because(History.of([90, 7]), live, np.array([500])) == [[7]]
+
+
+def test_opinions_move_similar_items_on_a_site_that_had_none(either, live):
+    def share(history):
+        items, scores = either.rank(history, live, np.arange(TOPIC * TOPICS))
+        return scores[(items // TOPIC == 0) & (items != 5)].sum()
+
+    visited, absent = share(History.of([5, 50])), share(History.of([50]))
+    for liking in (History.of([5, 50], [5, np.nan]), weighted([5, 50], [3, 1])):
+        assert share(liking) > 1.1 * visited
+    for dislike in (History.of([5, 50], [1, np.nan]), weighted([5, 5, 50], [1, -1, 1])):
+        assert share(dislike) < 0.8 * absent < visited
+    assert 0 not in either.rank(weighted([5], [-1]), live).items[:10] // TOPIC
+
+
+def test_the_last_rating_or_dislike_stands():
+    history = History.of([1, 1, 2, 2, 3, 3, 3], [5, 1, 1, 5, np.nan, np.nan, np.nan])
+    taste = Taste.of(history._replace(weights=np.array([1, 1, 1, 1, -1, 2, 1])), (1, 5))
+    assert (taste.items.tolist(), taste.opinions) == ([2], {3: -1, 2: 1, 1: -1})
+
+
+def test_similar_items_are_of_the_topic_and_not_a_hub(log):
+    everyone = np.arange(log.n_users)
+    order = np.append(log.users, everyone).argsort(kind="stable")
+    users, items = np.append(log.users, everyone), np.append(log.items, 0 * everyone + 200)
+    with_hub = log_of(users[order], items[order])
+    found = Blend.fit(with_hub).similar(25, live_of(with_hub), np.array([25, 70])).items
+    assert set(found[:8] // TOPIC) == {1}
+    assert 25 not in found
+    assert 70 in found
+
+
+def test_reasons_are_the_users_items_of_that_topic(model, live):
+    reasons = model.because(History.of([3, 44, 45]), live, np.array([46, 4, 110, 3]))
+    assert reasons == [[45, 44], [3], [], []]
+
+
+def test_diversity_brings_in_other_topics(model, live):
+    ranking = model.rank(History.of([3, 44, 45]), live)
+    varied = model.diversify(ranking, 1, 6)
+    assert model.diversify(ranking, 0, 6) is ranking
+    assert varied.items[0] == ranking.items[0]
+    assert dict(zip(*varied, strict=True)) == dict(zip(*ranking, strict=True))
+    assert len(set(varied.items[:6] // TOPIC)) > len(set(ranking.items[:6] // TOPIC))
+
+
+def test_folding_in_is_a_sum_over_distinct_items(model):
+    histories = [History.of([1]), History.of([2]), History.of([1, 2, 1, 999]), History.of([])]
+    one, two, both, none = model.fold_in(histories)
+    assert both == pytest.approx(one + two, abs=1e-6)
+    assert both == pytest.approx(model.features(histories[2]))
+    assert one.any()
+    assert not none.any()
+    assert np.linalg.norm(model.vectors(np.array([1, 999])), axis=1) == pytest.approx([1, 0])
+
+
+def test_a_routine_refit_keeps_the_network_and_learns_new_items(model, log):
+    grown = followed_by(log, log_of(np.arange(10).repeat(2), [7, 500] * 10))
+    refitted = Blend.fit(grown, model, relearn=False)
+    assert refitted.network is model.network
+    assert refitted.knows(500)
+    assert not refitted.knows(499)
+
+
+def test_changed_traffic_is_compared_on_new_events_and_accepted(log):
+    changed = followed_by(browsing(2400), browsing(500, stride=7, seed=1))
+    newer = np.arange(len(changed)) >= 12_000
+    refitted = Blend.fit(changed, Blend.fit(log), newer=newer)
+    assert refitted.holdout.events >= 500
+    assert refitted.holdout.ndcg > refitted.holdout.serving > refitted.holdout.popular
+    assert refitted.refusal() is None
+
+
+def test_few_new_events_are_no_ground_for_comparing(model, log):
+    assert Blend.fit(log, model, newer=np.arange(len(log)) > 3900).holdout.serving is None
+
+
+@pytest.mark.parametrize(
+    ("holdout", "refused"),
+    [
+        (Holdout(0.2, 0.1, 800, serving=0.4), True),
+        (Holdout(0.37, 0.1, 800, serving=0.4), False),
+        (Holdout(0.005, 0.0, 500, serving=0.01), False),
+        (Holdout(0.2, 0.1, 800, serving=0.4, missed=0.3), False),
+    ],
+    ids=["clearly worse", "a little worse", "within noise", "the serving model is outdated"],
+)
+def test_only_a_clearly_worse_fit_is_refused(model, holdout, refused):
+    assert (replace(model, holdout=holdout).refusal() is not None) == refused
+
+
+def test_a_fit_that_is_not_finite_is_refused(model):
+    broken = replace(model.network, linear=model.network.linear * np.nan)
+    assert "not finite" in replace(model, network=broken).refusal()
+
+
+def test_order_is_told_from_a_shuffle(log):
+    assert order_matters(log)
+    assert not order_matters(log.take(np.random.default_rng(1).permutation(len(log))))
+
+
+def test_a_crawler_does_not_do_the_teaching(log):
+    split = Split.of(followed_by(log, log_of([0] * 50_000, range(50_000))))
+    assert np.bincount(split.log.users[split.hidden]).max() <= 210
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        log_of([], []),
+        log_of([], [], n_items=3),
+        log_of([0], [0]),
+        log_of(range(5), range(5)),
+        log_of([0, 0, 1], [0, 1, 0], [3, 3, 3]),
+        log_of([0] * 1500, range(1500)),
+        log_of(range(1500), [0] * 1500),
+        replace(log_of([0, 1], [0, 1]), weights=np.full(2, -1, np.float32)),
+    ],
+    ids=["empty", "catalogue", "one", "strangers", "all 3", "one user", "one item", "dislikes"],
+)
+def test_degenerate_logs_fit_and_answer(log):
+    model, live = repacked(Blend.fit(log, Blend.fit(log))), live_of(log)
+    assert model.refusal() is None
+    for history in (History.of([]), History.of([0]), History.of([9999], [4]), weighted([0], [-1])):
+        items, scores = ranking = model.rank(history, live, np.array([1, 7000]))
+        assert {1, 7000} <= set(items)
+        assert (scores > 0).all()
+        assert len(model.because(history, live, items[:2])) == 2
+        assert len(model.diversify(ranking, 0.5, 10).items) == len(items)
+        assert np.isfinite(model.features(history)).all()
+    assert 0 not in model.similar(0, live).items
+
+
+def test_a_user_who_has_seen_four_of_six_gets_the_other_two():
+    log = log_of([0, 0, 0, 0, 1, 2], range(6))
+    assert sorted(Blend.fit(log).rank(History.of(range(4)), live_of(log)).items) == [4, 5]

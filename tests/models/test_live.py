@@ -1,0 +1,105 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from eigenlink.models.links import FULL, LINK, NEXT, PER_KIND
+from eigenlink.models.live import Counts, Live, steps_of
+from tests.models.planted import live_of, log_of, repacked
+
+EVENTS = st.lists(
+    st.tuples(st.integers(0, 9), st.integers(0, 29), st.sampled_from([1, 1, 1, 3, -1])), max_size=80
+)
+
+
+def log_from(events):
+    users, items, weights = np.array(events, int).reshape(-1, 3).T
+    log = log_of(users, items, n_items=30, times=100 + np.arange(len(users)))
+    return replace(log, weights=weights.astype(np.float32))
+
+
+def links_from(live, item):
+    counts = Counter()
+    for other, kind, count in live.links.leaving([item])[0].tolist():
+        counts[other, kind] += count
+    return counts
+
+
+def assert_same(one, other, n_items):
+    items = np.arange(n_items)
+    one.grow(n_items)
+    assert (one.clock, one.now) == (other.clock, other.now)
+    for name in ("visitors", "first_seen", "last_seen"):
+        assert getattr(one, name)[items].tolist() == getattr(other, name)[items].tolist()
+    assert np.allclose(one.heat(items), other.heat(items))
+    assert all(links_from(one, item) == links_from(other, item) for item in range(n_items))
+
+
+@settings(derandomize=True, deadline=None)
+@given(EVENTS)
+def test_steps_are_first_events_with_what_came_before(events):
+    expected, paths = [], {}
+    for at, (user, item, weight) in enumerate(events):
+        path = paths.setdefault(user, [])
+        if item not in path and weight >= 0:
+            expected.append((item, 100 + at, [*path[::-1], -1, -1, -1, -1][:4]))
+        if path[-1:] != [item]:
+            path.append(item)
+    steps = steps_of(log_from(events)).tolist()
+    assert [(item, time, list(before)) for item, time, before in steps] == expected
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(EVENTS, st.integers(0, 80))
+def test_adding_to_a_stored_snapshot_equals_counting_anew(events, cut):
+    log = log_from(events)
+    steps, early = steps_of(log), Live(Counts.empty())
+    early.add(steps[:cut])
+    live = Live(repacked(early.snapshot()))
+    live.add(steps[cut:])
+    assert_same(live, live_of(log), 30)
+
+
+@pytest.mark.parametrize("batch", [1, 150, 10_000])
+def test_batches_of_any_size_count_alike(batch):
+    rng = np.random.default_rng(0)
+    log = log_of(rng.integers(400, size=3000), rng.zipf(1.3, 3000) % 60, times=1 + np.arange(3000))
+    steps, live = steps_of(log), Live(Counts.empty())
+    for start in range(0, len(steps), batch):
+        live.add(steps[start : start + batch])
+    assert_same(live, live_of(log), 60)
+    assert_same(Live(live.snapshot()), live, 60)
+    assert live.visitors.argmax() in live.trending()
+
+
+def test_a_hubs_links_stay_bounded_and_keep_the_most_used():
+    users = np.arange(3000)
+    following = np.where(users % 10, users + 2, 1)
+    live = Live(Counts.empty())
+    for step in steps_of(log_of(users.repeat(2), np.c_[0 * users, following].ravel())):
+        live.add(step[None])
+    assert len(live.links.leaving([0])[0]) <= FULL // LINK.itemsize
+    stored = links_from(Live(live.snapshot()), 0)
+    assert (len(stored), stored[1, NEXT]) == (PER_KIND, 300)
+
+
+def test_reloads_make_no_trend():
+    live = live_of(log_of([0, 1, *[2] * 1000], [0, 0, *[1] * 1000]))
+    assert live.lately(np.arange(2)).tolist() == [2, 1]
+
+
+def test_lately_is_visitors_on_a_small_site_and_fades_on_a_busy_one():
+    small = live_of(log_of(np.arange(2001), [0] * 1001 + [1] * 1000))
+    busy = live_of(log_of(np.arange(30_000), [0] * 20_000 + [1] * 10_000))
+    assert small.lately(np.arange(2)).argmax() == 0
+    assert busy.lately(np.arange(2)).argmax() == 1
+
+
+def test_withdrawing_stops_at_nothing():
+    live = live_of(log_of([0, 1, 0], [0, 0, 1]))
+    live.withdraw(np.array([0, 1, 1, 99]))
+    assert live.visitors[:2].tolist() == live.lately(np.arange(2)).tolist() == [1, 0]
+    assert not live.heat(np.array([1])).any()
