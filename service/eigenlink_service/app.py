@@ -5,17 +5,22 @@ from collections.abc import Mapping
 
 from flask import Flask
 
+from eigenlink.demo import SWITCH
 from eigenlink.site import Sites
 from eigenlink.store.connection import Database
+from eigenlink_service import browser, demo
 from eigenlink_service.http import problems
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.clients import Clients
 from eigenlink_service.http.endpoint import Endpoint
+from eigenlink_service.monitoring import metrics
 from eigenlink_service.outbox import Outbox
-from eigenlink_service.routes import admin, events, health, items, lists, users
+from eigenlink_service.routes import admin, events, health, items, lists, stats, users
 
 ENDPOINTS: list[Endpoint] = [
-    endpoint for module in (events, lists, items, users, admin) for endpoint in module.api.endpoints
+    endpoint
+    for module in (events, lists, items, users, stats, admin)
+    for endpoint in module.api.endpoints
 ]
 
 
@@ -25,7 +30,11 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     for endpoint in ENDPOINTS:
         endpoint.install(app, parts)
     app.register_blueprint(health.blueprint(sites, ENDPOINTS))
+    app.register_blueprint(browser.blueprint())
+    if env.get(SWITCH):
+        app.register_blueprint(demo.blueprint(sites))
     problems.install(app)
+    metrics.install(app, parts)
     return app
 
 

@@ -19,6 +19,7 @@ class Outbox:
     def __init__(self) -> None:
         self._waiting: dict[Callable[[Any], None], dict[Hashable, Any]] = defaultdict(dict)
         self._lock = threading.Lock()
+        self._flushing = threading.Lock()
         self._sender: threading.Thread | None = None
 
     def put(self, write: Callable[[list[Row]], None], key: Hashable, row: Row) -> None:
@@ -30,14 +31,20 @@ class Outbox:
                 self._sender = threading.Thread(target=self._send, daemon=True)
                 self._sender.start()
 
+    def flush(self) -> None:
+        """Returns once all that was put before has been written, or lost."""
+        with self._flushing:
+            with self._lock:
+                waiting, self._waiting = self._waiting, defaultdict(dict)
+            for write, rows in waiting.items():
+                with suppress(EigenlinkError):
+                    write(list(rows.values()))
+
     def _send(self) -> None:
         while True:
             time.sleep(FLUSH_SECONDS)
             with self._lock:
-                waiting, self._waiting = self._waiting, defaultdict(dict)
-                if not waiting:
+                if not self._waiting:
                     self._sender = None
                     return
-            for write, rows in waiting.items():
-                with suppress(EigenlinkError):
-                    write(list(rows.values()))
+            self.flush()

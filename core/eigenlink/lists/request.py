@@ -7,7 +7,17 @@ import numpy as np
 
 from eigenlink.ids import item_id, user_id
 from eigenlink.lists import tokens
-from eigenlink.lists.queries import MAX_DEPTH, ForVisitor, Id, Link, Links, ListQuery, Source
+from eigenlink.lists.queries import (
+    MAX_DEPTH,
+    ForVisitor,
+    Id,
+    Link,
+    Links,
+    ListQuery,
+    RecommendationsQuery,
+    SimilarQuery,
+    Source,
+)
 from eigenlink.lists.sieve import NO_ITEMS, Filters, Merit, Sieve, popularity
 from eigenlink.lists.sources import Scorer, by_merit
 from eigenlink.models.events import History, Ints
@@ -45,6 +55,10 @@ class ListRequest(Visitor):
         self.query = query
         self.current = NO_ITEMS if query.item is None else self.numbers([query.item], "item")
         self.visitor, self.arm = tokens.visitor_of(site, self.user)
+        if self.arm and not isinstance(query, RecommendationsQuery | SimilarQuery):
+            self.arm = (
+                tokens.Arm.OUTSIDE
+            )  # both arms get the same list, which would dilute the lift
         self.filters = Filters(
             query.max_age or site.settings.max_age,
             *(tuple(tags or ()) for tags in (query.tag, query.any_tag, query.not_tag)),

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from eigenlink.errors import InvalidError
 from eigenlink.site import Site
 
+COUNTED = "."  # ends the token of a list that was counted as shown when it was served
+LONGEST = 400  # no `list` token is longer
+
 _SIGNATURE = 8
 _LIST = struct.Struct("<IIIB")
 
@@ -51,8 +54,16 @@ def list_token(site: Site, visitor: int, arm: Arm, placement: str) -> str:
 
 
 def read_list_token(site: Site, token: str) -> Served | None:
-    if (body := _verified(site, b"l", token)) is None:
-        return None
+    body = _verified(site, b"l", token.removesuffix(COUNTED)) if len(token) <= LONGEST else None
+    return None if body is None else _served(body)
+
+
+def read_own_list_token(token: str) -> Served:
+    """For a token that has not left this process, and so needs no check."""
+    return _served(urlsafe_b64decode(token + "==")[_SIGNATURE:])
+
+
+def _served(body: bytes) -> Served:
     moment, nonce, visitor, arm = _LIST.unpack_from(body)
     return Served(moment, nonce, visitor, arm, body[_LIST.size :].decode())
 

@@ -8,6 +8,7 @@ from eigenlink.store.fits import Fits
 from eigenlink.store.histories import Histories
 from eigenlink.store.items import Items
 from eigenlink.store.space import Space
+from eigenlink.store.stats import Stats
 from eigenlink.store.work import Work
 
 
@@ -18,6 +19,7 @@ class SiteStore:
         self.items = Items(space)
         self.caches = Caches(space)
         self.work = Work(space)
+        self.stats = Stats(space)
         self.models = Blobs(space, "model", cache)
         self.snapshots = Blobs(space, "counts", cache)
         self.fits = Fits(space, self.models)

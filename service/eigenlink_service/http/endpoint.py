@@ -19,6 +19,7 @@ from eigenlink.errors import (
     OutdatedError,
     UnavailableError,
 )
+from eigenlink_service import counting
 from eigenlink_service.http import cors, inputs
 from eigenlink_service.http.call import Call, Parts
 from eigenlink_service.http.problems import problem_response
@@ -80,6 +81,7 @@ class Endpoint:
             response = Response(answer, self.status, content_type="application/json")
             response.headers["Cache-Control"] = call.cache_control
         except EigenlinkError as error:
+            counting.failed(call, error)
             response = problem_response(error)
         if call.origin:
             cors.allow(response, call.origin)
@@ -88,7 +90,6 @@ class Endpoint:
     def _answer(self, call: Call) -> Any:
         call.authenticate(afresh=not self.syncs)
         if call.public:
-            call.origin = cors.allowed_origin(call.site, call.environ)
             call.parts.clients.charge(call.client)
             if self.access == "secret":
                 raise ForbiddenError("this route needs the secret key")

@@ -11,6 +11,7 @@ from eigenlink.ids import item_id
 from eigenlink.keys import Token
 from eigenlink.lists.queries import Id
 from eigenlink.site import people
+from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.http.inputs import parsed
@@ -62,7 +63,9 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
         _check_public(call, events, token)
         if call.parts.clients.is_crawler(call.environ):
             cause = "the User-Agent is a crawler's, and crawlers' events are dropped"
-            return Accepted(0, [Rejection(index, cause) for index in range(len(events))])
+            dropped = [Rejection(index, cause) for index in range(len(events))]
+            counting.rejected(call, dropped)
+            return Accepted(0, dropped)
     batch = call.site.check(events, call.public)
     if batch.rejected:  # perhaps by settings that have changed since this process read them
         call.site.sync()
@@ -70,8 +73,9 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
         call.authenticate(afresh=False)
     if not batch.size:
         raise NoGoodRowError("event", batch.rejected)
-    call.site.record(batch, call.client.network if call.public else "")
+    remarks = call.site.record(batch, call.client.network if call.public else "")
     call.wrote = True
+    counting.recorded(call, remarks, batch.rejected)
     return Accepted(batch.size, batch.rejected)
 
 

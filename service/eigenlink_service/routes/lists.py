@@ -19,6 +19,7 @@ from eigenlink.lists.queries import (
 from eigenlink.lists.request import check_query
 from eigenlink.site import Site
 from eigenlink.store.caches import CacheEntry
+from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.routes.events import record
@@ -91,4 +92,6 @@ def _links(
         rejected = record(call, query.events, query.token).rejected
     links = kind(call.site, query)
     links.rejected = rejected
+    if not call.public:
+        counting.served(call, links)
     return links
