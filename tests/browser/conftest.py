@@ -1,10 +1,12 @@
-"""Playwright on the system's Chromium."""
+"""Playwright on the system's Chromium, and a website for it to visit."""
 
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.website import Gate, Website, listening
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 PATIENCE_MS = 30_000  # only keeps a broken test from hanging
@@ -51,3 +53,17 @@ def context(new_context):
 @pytest.fixture
 def page(context):
     return context.new_page()
+
+
+@pytest.fixture
+def gate(api):
+    return Gate(api.app)
+
+
+@pytest.fixture
+def website(api, gate):
+    with listening(api.app) as service_port:
+        site = Website(api, f"http://127.0.0.1:{service_port}")
+        with listening(site) as port:
+            site.open_on(port)
+            yield site

@@ -2,7 +2,7 @@
 
 import click
 
-from eigenlink.cli import asking, evaluate, exporting, importing, serving, sites, study
+from eigenlink.cli import asking, backups, demo, evaluate, exporting, importing, serving, sites, study
 from eigenlink.errors import EigenlinkError
 
 
@@ -18,8 +18,9 @@ class Commands(click.Group):
     cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
     commands=[
-        *(serving.serve, serving.api, serving.worker),
+        *(serving.serve, demo.demo, serving.api, serving.worker),
         *(importing.import_files, exporting.export),
+        *(backups.backup, backups.restore),
         *(asking.status, asking.refit, asking.recommend),
         *(sites.sites, evaluate.evaluate, study.study),
     ],

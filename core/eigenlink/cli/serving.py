@@ -13,38 +13,39 @@ if TYPE_CHECKING:
     from eigenlink.runtime.service import Service
 
 
-def listening_options(command: Command) -> Command:
+def address_options(command: Command) -> Command:
     host = click.option("--host", default="127.0.0.1", help="The address to listen on.")
     port = click.option("--port", type=click.IntRange(0, 65535), default=8000, help="The port.")
     processes = click.option(
         "--processes",
         type=click.IntRange(1, 256),
-        envvar="EIGENLINK_PROCESSES",
-        help="API processes.  [default: one a core, from 2 to 8]",
+        help="API processes.  [default: EIGENLINK_PROCESSES, or one a core, from 2 to 8]",
     )
-    return host(port(processes(data_dir_option(command))))
+    return host(port(processes(command)))
 
 
 @click.command()
-@listening_options
+@address_options
+@data_dir_option
 def serve(host: str, port: int, processes: int | None, data_dir: Path) -> None:
     """Run the API, the workers, and Redis unless REDIS_URL is set."""
     from eigenlink.runtime.service import started
 
     with started(data_dir, (host, port), processes) as service:
-        _announce(service)
+        announce(service)
         service.run()
 
 
 @click.command()
-@listening_options
+@address_options
+@data_dir_option
 def api(host: str, port: int, processes: int | None, data_dir: Path) -> None:
     """Run the API alone, against REDIS_URL."""
     from eigenlink.runtime.service import started
 
     _require_redis_url("api")
     with started(data_dir, (host, port), processes, with_workers=False) as service:
-        _announce(service)
+        announce(service)
         service.run()
 
 
@@ -60,7 +61,7 @@ def worker(data_dir: Path) -> None:
         service.run()
 
 
-def _announce(service: "Service") -> None:
+def announce(service: "Service") -> None:
     click.echo(f"Eigenlink is listening on {service.address}")
     if service.new_key:
         click.echo(f"Secret key: {service.new_key}")

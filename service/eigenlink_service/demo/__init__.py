@@ -1,0 +1,71 @@
+"""The pages of the demo's link directory. Only `eigenlink demo` serves them."""
+
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from flask import Blueprint, abort, redirect, render_template, request
+from werkzeug import Response
+
+from eigenlink.demo.directory import LINKS, ROOT, TOPICS, is_demo
+from eigenlink.demo.filling import FOR_YOU, MORE_LIKE_THIS
+from eigenlink.site import Sites
+from eigenlink_service.dashboard import sign_in
+
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
+
+
+def blueprint(sites: Sites) -> Blueprint:
+    routes = Blueprint("demo", __name__, "static", f"{ROOT}/static", "templates")
+    topics = {topic.path: topic for topic in TOPICS}
+
+    @routes.context_processor
+    def shared() -> dict[str, object]:
+        return {
+            "key": sites.current().config.keys.public,
+            "root": ROOT,
+            "topics": TOPICS,
+            "for_you": FOR_YOU,
+            "more_like_this": MORE_LIKE_THIS,
+        }
+
+    @routes.get("/")
+    def front_door() -> Response:
+        return redirect(f"{ROOT}/")
+
+    @routes.get(f"{ROOT}/")
+    def home() -> str:
+        return render_template("demo/home.html")
+
+    @routes.get(f"{ROOT}/<path:rest>")
+    def page(rest: str) -> str:
+        if topic := topics.get(request.path):
+            return render_template("demo/topic.html", topic=topic)
+        link = LINKS.get(request.path) or abort(404)
+        return render_template(
+            "demo/link.html", link=link, topic=topics[link.item.rpartition("/")[0]]
+        )
+
+    @routes.get(f"{ROOT}/dashboard")
+    def dashboard() -> Response:
+        """Whoever sits at this machine needs no key. Anyone else gets the sign-in page."""
+        response = redirect("/dashboard")
+        response.cache_control.no_store = True
+        if _is_from_this_machine() and is_demo(site := sites.current()):
+            sign_in(response, site)
+        return response
+
+    return routes
+
+
+def _is_from_this_machine() -> bool:
+    """The peer alone is not enough: it may be a proxy, or a browser on a rebound domain name."""
+    host = urlsplit(request.host_url).hostname
+    is_proxied = any(header in request.headers for header in _PROXY_HEADERS)
+    return not is_proxied and _is_loopback(request.remote_addr) and _is_loopback(host)
+
+
+def _is_loopback(name: str | None) -> bool:
+    with suppress(ValueError):
+        return name == "localhost" or ip_address(name or "").is_loopback
+    return False
