@@ -8,7 +8,7 @@ from flask import Flask
 from eigenlink.demo import SWITCH
 from eigenlink.site import Sites
 from eigenlink.store.connection import Database
-from eigenlink_service import browser, demo
+from eigenlink_service import browser, dashboard, demo
 from eigenlink_service.http import problems
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.clients import Clients
@@ -33,6 +33,7 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app.register_blueprint(browser.blueprint())
     if env.get(SWITCH):
         app.register_blueprint(demo.blueprint(sites))
+    app.register_blueprint(dashboard.blueprint(parts, ENDPOINTS))
     problems.install(app)
     metrics.install(app, parts)
     return app

@@ -5,7 +5,7 @@ import msgspec
 from eigenlink.events import DWELL, RATING
 from eigenlink.site.cached import current_folded, current_list
 from eigenlink.site.site import Site
-from eigenlink.store.records import millis_of, replay_order
+from eigenlink.store.records import Records, millis_of, replay_order
 from eigenlink.times import as_seconds
 
 
@@ -35,8 +35,20 @@ def read_user(site: Site, user: str) -> User:
     records = site.store.histories.read(user).records
     records = records[replay_order(records)]
     look = site.look(user, "folded")
+    events = held_events(site, records)
+    folded = current_folded(look.cached, look.head.revision, site.model_name or "")
+    features = folded.features if folded else None
+    if features is None and site.model and events:
+        features = site.model.blend.features(site.reader.history(records))
+    (entry,) = site.store.caches.lists([user])
+    has_list = current_list(entry, look.head.revision, site.stamp, look.steps_end) is not None
+    listed = None if features is None else features.tolist()
+    return User(user, events, listed, Cached(folded is not None, has_list))
+
+
+def held_events(site: Site, records: Records) -> list[HeldEvent]:
     ids, types = site.catalogue.ids, site.config.types
-    events = [
+    return [
         HeldEvent(
             ids[item],
             types[type],
@@ -53,11 +65,3 @@ def read_user(site: Site, user: str) -> User:
             strict=True,
         )
     ]
-    folded = current_folded(look.cached, look.head.revision, site.model_name or "")
-    features = folded.features if folded else None
-    if features is None and site.model and events:
-        features = site.model.blend.features(site.reader.history(records))
-    (entry,) = site.store.caches.lists([user])
-    has_list = current_list(entry, look.head.revision, site.stamp, look.steps_end) is not None
-    listed = None if features is None else features.tolist()
-    return User(user, events, listed, Cached(folded is not None, has_list))

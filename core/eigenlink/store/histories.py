@@ -114,6 +114,9 @@ class Histories:
                 return
         raise UnavailableError("a history keeps changing under this request")
 
+    def some_users(self, count: int) -> list[str]:
+        return [user.decode() for user in self._space.read("HRANDFIELD", "heads", count)]
+
     def count(self) -> int:
         return int(self._space.read("HLEN", "heads"))
 

@@ -19,6 +19,7 @@ _EVENT = [
 RECORD = np.dtype([*_EVENT, ("sequence", "<u4")])  # the sequence is site-wide
 ROW = np.dtype([("user", "<u2"), *_EVENT, ("note", "u1")])  # an event on its way in
 IDENTITY_BYTES = 15  # two dated events that agree up to their flags are one event
+CHUNK_RECORDS = 192  # in each sealed chunk of a long history
 
 NO_RECORDS = np.empty(0, RECORD)
 _HEADER = struct.Struct("<IIII")

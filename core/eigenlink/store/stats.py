@@ -89,7 +89,7 @@ class Stats:
         share = _name(control_share) or self._space.meta("trial_share")[0]
         keys = (f"{self._space.prefix}trial:{day}:{share}" for day in days)
         total = np.zeros(4 * GROUPS, np.int64)
-        for stored in filter(None, self._space.database.call("MGET", *keys)):
+        for stored in filter(None, self._space.shard.call("MGET", *keys)):
             total[: len(stored) // 4] += np.frombuffer(stored, ">u4")
         return total.reshape(2, GROUPS, 2)
 

@@ -1,5 +1,6 @@
 """The owner's pages: /dashboard and /docs."""
 
 from eigenlink_service.dashboard.sessions import sign_in
+from eigenlink_service.dashboard.wiring import blueprint
 
-__all__ = ["sign_in"]
+__all__ = ["blueprint", "sign_in"]

@@ -1,0 +1,32 @@
+"""One visitor: their history, their list and its reasons."""
+
+from flask import request
+from werkzeug import Response
+
+from eigenlink.ids import user_id
+from eigenlink.lists import kinds
+from eigenlink.lists.queries import RecommendationsQuery
+from eigenlink.lists.tokens import Arm, visitor_of
+from eigenlink.site import people
+from eigenlink.site.inspecting import latest_events
+from eigenlink_service.dashboard.pages import Visit, done
+
+
+def visitors(visit: Visit) -> Response:
+    site = visit.site
+    if not request.args.get("user"):
+        users = site.store.histories.some_users(12)
+        return visit.page("visitors", some={user: latest_events(site, user, 1) for user in users})
+    user = user_id(request.args["user"])
+    return visit.page(
+        "visitor",
+        user=user,
+        latest=latest_events(site, user, 50),
+        links=kinds.recommend(site, RecommendationsQuery(user=user, explain=True)),
+        is_control=visitor_of(site, user)[1] is Arm.CONTROL,
+    )
+
+
+def erase(visit: Visit) -> Response:
+    people.erase(visit.site, user_id(request.args["user"]))
+    return done("visitors", "erased")

@@ -1,0 +1,109 @@
+"""The pages' routes, and the guards that stand before all of them."""
+
+import hmac
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+
+from flask import Blueprint, redirect, request
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException
+
+from eigenlink.errors import EigenlinkError, ForbiddenError
+from eigenlink_service.dashboard import reference
+from eigenlink_service.dashboard.pages import Visit, render
+from eigenlink_service.dashboard.sessions import current_session
+from eigenlink_service.dashboard.views import access, atlas, health, items, settings, visitors
+from eigenlink_service.http import openapi
+from eigenlink_service.http.call import Parts
+from eigenlink_service.http.endpoint import Endpoint
+from eigenlink_service.http.problems import problem_response
+
+View = Callable[[Visit], Response]
+
+MAX_FORM_BYTES = 400_000
+
+PAGES: dict[str, View] = {
+    "": health.overview,
+    "/clicks": health.clicks,
+    "/models": health.models,
+    "/rejected": health.rejected,
+    "/visitors": visitors.visitors,
+    "/items": items.items,
+    "/item": items.item,
+    "/map": atlas.atlas,
+    "/setup": settings.setup,
+    "/settings": settings.settings,
+    "/keys": access.keys,
+}
+ACTIONS: dict[str, View] = {
+    "/models/refit": health.refit,
+    "/models/rollback": health.roll_back,
+    "/visitors/erase": visitors.erase,
+    "/item/adjust": items.adjust,
+    "/item/list": items.list_item,
+    "/origins": settings.add_origin,
+    "/settings": settings.save,
+    "/keys": access.rotate,
+    "/sign-out": access.leave,
+}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
+    routes = Blueprint("dashboard", __name__, "static", "/dashboard/static")
+    sections = cache(lambda: reference.sections(openapi.document(endpoints)))
+
+    def route(method: str, path: str, view: Callable[[], Response]) -> None:
+        routes.add_url_rule(path, f"{method} {path}", view, methods=[method], strict_slashes=False)
+
+    for method, views in (("GET", PAGES), ("POST", ACTIONS)):
+        for path, view in views.items():
+            route(method, f"/dashboard{path}", partial(_signed_in, parts, view))
+    route("GET", "/dashboard/sign-in", lambda: redirect("/dashboard"))
+    route("POST", "/dashboard/sign-in", partial(access.enter, parts))
+    route("GET", "/docs", lambda: render("docs", sections=sections()))
+    routes.before_request(_check_request)
+    routes.after_request(_add_headers)
+    routes.register_error_handler(EigenlinkError, _error_page)
+    routes.register_error_handler(HTTPException, _error_page)
+    return routes
+
+
+def _signed_in(parts: Parts, view: View) -> Response:
+    if (session := current_session(parts.sites)) is None:
+        return render("sign_in", 403 if request.method == "POST" else 200)
+    given = request.form.get("csrf", "").encode()
+    if request.method == "POST" and not hmac.compare_digest(given, session.csrf.encode()):
+        raise ForbiddenError("this form is from an earlier session: reload its page, and try again")
+    parts.outbox.flush()
+    session.site.look()
+    return view(Visit(parts.sites, session))
+
+
+def _check_request() -> None:
+    """Refuses a form that another site's page sent, even the one that signs in."""
+    request.max_content_length = MAX_FORM_BYTES
+    if sender := request.headers.get("Sec-Fetch-Site"):
+        is_own = sender in ("same-origin", "none")
+    else:  # browsers send that header only over TLS or to localhost
+        is_own = request.origin is None or request.origin.partition("://")[2] == request.host
+    if request.method == "POST" and not is_own:
+        raise ForbiddenError("this form was sent from another site")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(HEADERS)
+    response.headers.setdefault("Cache-Control", "private, no-store")
+    return response
+
+
+def _error_page(error: Exception) -> Response:
+    problem = problem_response(error)
+    return render("error", problem.status_code, problem=problem.get_json())

@@ -1,0 +1,110 @@
+"""The dashboard in real Chromium, with hostile titles and ids."""
+
+import threading
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+from werkzeug.serving import make_server
+
+from eigenlink_service.dashboard.wiring import PAGES
+from tests.dashboard.owner import HOSTILE
+from tests.support import traffic
+
+SCRIPT_ITEM = "javascript:alert(1)//" + HOSTILE
+
+
+@pytest.fixture
+def service(api):
+    """`api`'s app on a port. A `Site` is for one thread at a time, so requests take turns."""
+    turn, answer = threading.Lock(), api.app.wsgi_app
+
+    def in_turn(environ, start_response):
+        with turn:
+            return answer(environ, start_response)
+
+    api.app.wsgi_app = in_turn
+    server = make_server("127.0.0.1", 0, api.app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def tab(api, service, new_context):
+    """Signed in. It fails on a dialog, a breach of the policy or a request to another host."""
+    tab, faults = new_context(base_url=service).new_page(), []
+    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    tab.on("request", lambda sent: sent.url.startswith(service) or faults.append(sent.url))
+    tab.goto("/dashboard")
+    tab.get_by_label("Secret key").fill(api.key)
+    tab.get_by_role("button", name="Sign in").click()
+    expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
+    yield tab
+    assert faults == []
+
+
+def test_the_first_run_turns_green_by_itself(api, service, tab):
+    tab.get_by_label("Your site’s address").fill("example.org")
+    tab.get_by_role("button", name="Add address").click()
+    expect(tab.locator(".steps .done")).to_have_count(1)
+    tab.get_by_label("Yes, wait for consent").check()
+    key = api.get("/v1/settings")["public_key"]
+    expect(tab.locator("pre:visible").first).to_have_text(
+        f'<script src="{service}/eigenlink.js" data-key="{key}" data-consent="wait" defer></script>'
+    )
+    api.visit("ann", "a", "b")
+    api.refit()
+    expect(tab.locator(".steps .done")).to_have_count(4)
+
+
+def test_hostile_text_stays_text_and_fits_a_phone(api, tab):
+    api.record(traffic.visits(users=60, pages=8, each=4))
+    api.record([{"user": f"u{n}", "item": SCRIPT_ITEM} for n in range(0, 60, 2)])
+    api.visit(HOSTILE, SCRIPT_ITEM, traffic.page("jazz", 1))
+    api.put({"item": SCRIPT_ITEM, "title": HOSTILE + "W" * 300, "tags": [HOSTILE], "text": HOSTILE})
+    api.get("/v1/popular", placement=HOSTILE[:64])
+    api.request("POST", "/v1/events", {"user": "ann", "item": "a", HOSTILE: 1})
+    api.refit()
+    tab.set_viewport_size({"width": 360, "height": 700})
+    query = urlencode({"item": SCRIPT_ITEM, "user": HOSTILE, "q": "<img"})
+    for path in PAGES:
+        assert tab.goto(f"/dashboard{path}?{query}").ok
+        assert tab.locator("main img, main script, [href^='javascript']").count() == 0
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360, path
+        if path in ("", "/clicks", "/visitors", "/items", "/item", "/map"):
+            assert HOSTILE[:40] in tab.locator("main").inner_text()
+
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    tab.goto("/dashboard/map")
+    tab.locator("svg a", has_text="<img").locator("circle").dispatch_event("click")
+    tab.get_by_role("heading", name="<img").get_by_role("link").click()
+    tab.get_by_role("button", name="Hide it").click()
+    expect(tab.get_by_text("No list shows this item")).to_be_visible()
+    assert api.get("/v1/items", item=SCRIPT_ITEM)["hidden"]
+
+
+def test_saving_untouched_settings_changes_nothing(api, tab):
+    before = api.configure(control_share=0.07, max_age=1.5, event_weights={"buy": 5})
+    tab.goto("/dashboard/settings")
+    tab.get_by_role("button", name="Save settings").click()
+    expect(tab.get_by_role("status")).to_contain_text("Saved")
+    assert api.get("/v1/settings") == before
+
+
+def test_the_api_can_be_tried_from_its_docs(api, tab):
+    api.put({"item": "a", "title": HOSTILE})
+    tab.goto("/docs")
+    tab.get_by_label("Key to try it with").fill(api.key)
+    for method, path, fields, answer in (
+        ("POST", "/v1/events", {}, '"accepted": 1'),
+        ("GET", "/v1/popular", {"details": "true", "among": "a\nb"}, HOSTILE[:20]),
+    ):
+        route = tab.locator(f"details:has([data-method={method}][data-path='{path}'])")
+        route.locator("summary").click()
+        for name, value in fields.items():
+            route.get_by_label(name, exact=True).fill(value)
+        route.get_by_role("button", name="Send").click()
+        expect(route.locator("output")).to_contain_text(answer)
+    assert len(api.events_of("ann")) == 1

@@ -1,0 +1,170 @@
+import re
+import time
+
+import numpy as np
+import pytest
+
+from eigenlink.models.flattening import flattened, grouped
+from eigenlink.stats.past import write_day
+from eigenlink.store.fits import Fit, Holdout
+from eigenlink.store.histories import Histories
+from eigenlink.store.space import Space
+from eigenlink_service.dashboard.wiring import PAGES
+from tests.dashboard.owner import words
+from tests.support.traffic import TOPICS, page
+
+
+@pytest.mark.parametrize("items", [0, 1, 3])
+def test_every_page_opens_on_a_nearly_empty_site(api, owner, items):
+    if items:
+        api.visit("ann", *map(str, range(items)))
+        api.refit()
+    for path in PAGES:
+        if items or path != "/item":
+            query = {"item": "0", "user": "ann"} if items else {}
+            assert "Sign out" in owner.read(path[1:], **query)
+
+
+def test_looking_counts_no_list_as_shown(fitted, owner):
+    for path in PAGES:
+        owner.read(path[1:], item=page("jazz", 1), user="u0")
+    assert fitted.get("/v1/stats")["shown"] == 0
+
+
+def test_the_checklist_turns_green_and_gives_way_to_the_overview(api, owner, public):
+    assert owner.read().count("(done)") == 0
+    assert f'data-key="{public.key}" data-consent="wait"' in owner.read()
+    public.request("POST", "/v1/events", {}, {"Origin": "https://blog.example"})
+    assert "https://blog.example was turned away" in owner.read()
+    owner.post("origins", origin=" Example.org/about?x=1 ")
+    assert api.get("/v1/settings")["allowed_origins"] == ["https://example.org"]
+    assert owner.read().count("(done)") == 1
+    api.visit("ann", "a", "b")
+    assert owner.read().count("(done)") == 3
+    api.refit()
+    assert owner.read("setup").count("(done)") == 4
+    assert "Most visited lately" in owner.read()
+
+
+def test_the_days_until_memory_is_full(fitted, owner, monkeypatch):
+    for days_ago in range(1, 8):
+        write_day(fitted.site, days_ago, 10, [], 80_000_000 - days_ago * 1_000_000)
+    memory = {"used_memory": "80000000", "maxmemory": "100000000"}
+    monkeypatch.setattr(Space, "info", lambda self, section: memory)
+    text = owner.read()
+    assert "grows by 1 MB a day. At that rate it is full in 20 days" in text
+    assert "Memory is running out" in text
+
+
+def test_clicks_say_what_can_be_told(api, owner):
+    assert "Compare on 10%" in owner.read("clicks")
+    owner.post("settings", control_share="50")
+    assert "Too little data to tell" in owner.read("clicks")
+    write_day(api.site, 1, 0, [(f"u{n}", "side", True) for n in range(500)])
+    text = owner.read("clicks", days=7)
+    assert "No clear difference" in text
+    assert "side 500 500 100%" in text
+
+
+def test_models_are_refitted_rolled_back_and_explained(fitted, owner):
+    first = fitted.status()["model"]
+    owner.post("models/refit")
+    assert "A refit is running" in owner.read("models")
+    fitted.refit()
+    assert fitted.status()["model"] != first
+    owner.post("models/rollback")
+    assert fitted.status()["model"] == first
+    fit = Fit("refused", time.time(), reason="It is worse.", holdout=Holdout(0.3, 0.2, 100))
+    fitted.site.store.fits.add(fit)
+    assert re.search(r"Discarded \+50% 0.300 0.200 .* It is worse.", owner.read("models"))
+    assert "It is worse. The last good one serves" in owner.read()
+
+
+def test_a_visitor_is_shown_as_the_api_sees_them_and_erased(fitted, owner):
+    text = owner.read("visitors", user="u0")
+    offered, done = text.split("What they did")
+    assert fitted.links(user="u0")[0].removeprefix("https://") + " because of" in offered
+    assert all(event["item"].removeprefix("https://") in done for event in fitted.events_of("u0"))
+    owner.post("visitors/erase", {"user": "u0"})
+    assert fitted.events_of("u0") == []
+    assert "Nothing is held" in owner.read("visitors", user="u0")
+
+
+def test_a_long_history_is_counted_without_being_read(api, owner, monkeypatch):
+    api.record([{"user": "ann", "item": n % 50} for n in range(2345)])
+    assert "2,345 events held" in owner.read("visitors", user="ann")
+    monkeypatch.delattr(Histories, "sealed")
+    assert "2,345" in owner.read("visitors")
+
+
+def test_items_are_found_hidden_and_boosted(fitted, owner):
+    item = page("jazz", 3)
+    fitted.put({"item": item, "title": "Modal Scales"})
+    assert "jazz/3" in owner.read("items", q="scales JAZZ")
+    assert "No item matches" in owner.read("items", q="scales chess")
+    assert "/dashboard/item?" in owner.get("items", q=f"{item}?utm_source=x").location
+    owner.post("item/adjust", {"item": item}, boost="1000")
+    assert fitted.links("popular")[0] == item
+    owner.post("item/adjust", {"item": item}, hidden="true")
+    assert item not in fitted.links("popular", n=200)
+    assert "No list shows this item: it is hidden" in owner.read("item", item=item)
+    assert owner.read("items", withheld=1).count("example.org") == 1
+
+
+def test_hiding_a_private_page_and_back_does_not_publish_it(api, owner):
+    item = {"item": "/private\nlink"}
+    api.visit("ann", item["item"])
+    for hidden in ("true", "false"):
+        assert owner.post("item/adjust", item, hidden=hidden).status_code == 303
+    assert api.links("popular") == []
+    assert "1 of the 3 visitors" in owner.read("item", **item)
+    owner.post("item/list", item)
+    assert api.links("popular") == [item["item"]]
+
+
+def test_settings_are_saved_whole_or_not_at_all(api, owner):
+    form = {
+        "rating_scale": "-1 to 1",
+        "event_weights": "buy = 5\r\nshare=2.5",
+        "control_share": "7",
+        "auto_refit": "",
+        "catalogue_only": ["", "on"],
+        "max_age": "",
+    }
+    before = api.get("/v1/settings")
+    refused = owner.post("settings", **form, retention_days="soon")
+    assert "retention_days must be a number of days" in words(refused)
+    assert "share=2.5" in refused.text
+    assert api.get("/v1/settings") == before
+    owner.post("settings", **form)
+    assert api.get("/v1/settings") == before | {
+        "rating_scale": [-1, 1],
+        "event_weights": {"buy": 5, "share": 2.5},
+        "control_share": 0.07,
+        "auto_refit": False,
+        "catalogue_only": True,
+    }
+
+
+def test_the_map_keeps_topics_apart(fitted, owner):
+    dots = re.findall(r'%2F(\w+)%2F\d+".*?\n.*?cx="(\d+)" cy="(\d+)"', owner.get("map").text)
+    assert len(dots) == 20 * len(TOPICS)
+    topics, points = np.array(dots)[:, 0], np.array(dots)[:, 1:].astype(int)
+    nearest = np.linalg.norm(points - points[:, None], axis=2).argsort()[:, 1]
+    assert (topics[nearest] == topics).mean() > 0.9
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 40])
+def test_items_that_are_all_alike_can_be_laid_out(count):
+    vectors = np.full((count, 4), 0.5)
+    points = flattened(vectors)
+    assert points.shape == (count, 2)
+    assert ((points >= 0) & (points <= 1)).all()
+    assert not grouped(vectors, 1).any()
+
+
+def test_docs_show_every_operation(api):
+    text = api.request("GET", "/docs").body.decode()
+    for path, methods in api.get("/openapi.json")["paths"].items():
+        for method in methods:
+            assert f'data-method="{method.upper()}" data-path="{path}"' in text
