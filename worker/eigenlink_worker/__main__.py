@@ -3,6 +3,8 @@
 import os
 import sys
 
+from rq.timeouts import JobTimeoutException, UnixSignalDeathPenalty
+
 from eigenlink.logs import configure_logging
 from eigenlink_worker import jobs
 from eigenlink_worker.workers import run_fold_in_worker, run_refit_worker
@@ -10,7 +12,9 @@ from eigenlink_worker.workers import run_fold_in_worker, run_refit_worker
 configure_logging()
 role, *arguments = sys.argv[1:]
 if role == "refit-once":
-    jobs.refit(*arguments)
+    with UnixSignalDeathPenalty(jobs.seconds_for(jobs.refit), JobTimeoutException):
+        jobs.refit(*arguments)
+    sys.exit(jobs.has_failed(jobs.refit, *arguments))
 else:
     os.nice(10)  # a visitor's request comes first
     run_fold_in_worker() if role == "fold-in" else run_refit_worker()

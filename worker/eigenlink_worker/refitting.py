@@ -48,7 +48,7 @@ def refit(site: Site, lease: Lease) -> None:
     except MemoryError:
         _failed(site.store, "The refit ran out of memory.")
     except JobTimeoutException:
-        _failed(site.store, f"The refit ran out of time, after {(now() - started) / 1000:,.0f} s.")
+        _failed(site.store, _out_of_time(started))
     except Exception as error:
         log.exception("a refit failed", extra={"fields": {"site": site.name}})
         _failed(site.store, f"The refit failed with {type(error).__name__}: {error}")
@@ -66,6 +66,12 @@ def crashed(store: SiteStore, cause: str) -> None:
             "The machine has most likely run out of memory.",
         )
         _finish(store, progress, now())
+
+
+def overran(store: SiteStore, started: int) -> None:
+    """For a refit that was too deep in one calculation to see its deadline, and was killed."""
+    _failed(store, _out_of_time(started))
+    _finish(store, store.work.progress(), started)
 
 
 def place(site: Site, users: Sequence[str]) -> None:
@@ -155,6 +161,11 @@ def _most_recent(read: SiteLog) -> list[str]:
     last = np.zeros(read.log.n_users, np.intp)
     np.maximum.at(last, read.log.users, np.arange(len(read.log)))
     return [read.users[user] for user in last.argsort()[-ACTIVE_USERS:].tolist()]
+
+
+def _out_of_time(started: int) -> str:
+    seconds = (now() - started) / 1000
+    return f"The refit ran out of time, after {seconds:,.0f} s: raise EIGENLINK_REFIT_SECONDS."
 
 
 def _failed(store: SiteStore, reason: str) -> None:

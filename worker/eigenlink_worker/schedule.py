@@ -1,13 +1,13 @@
 """Deciding what is due. Many schedulers may run: a job that finds nothing to do is cheap."""
 
 import logging
-import os
 import secrets
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redis.exceptions import RedisError
+from redis.exceptions import OutOfMemoryError, RedisError
 from rq import Queue
 
 from eigenlink.errors import EigenlinkError
@@ -65,60 +65,95 @@ class Scheduler:
     def __init__(self, sites: Sites, quick: Queue, slow: Queue) -> None:
         self._sites, self._quick, self._slow = sites, quick, slow
         self._pulses: dict[str, Pulse] = {}
-        self._timeout = int(os.environ.get("EIGENLINK_REFIT_SECONDS", 4 * 3600))
+        self._waiting: dict[Queue, set[str]] = {}  # this round's reading of each queue
+        self._chore: threading.Thread | None = None
 
     def run(self) -> None:
-        failure = None
+        logged: set[str] = set()
         while True:
             started = time.monotonic()
-            try:
-                self.tick()
-                failure = None
-            except (EigenlinkError, RedisError) as error:
-                if str(error) != failure:
-                    log.warning(failure := str(error))
+            failures = set(self.tick())
+            for failure in failures - logged:
+                log.warning(failure)
+            logged = failures
             # With many sites a round takes longer, and still uses little of a core.
             time.sleep(max(TICK_SECONDS, min(20 * (time.monotonic() - started), 2)))
 
-    def tick(self) -> None:
-        stores = self._sites.stores()
+    def tick(self) -> list[str]:
+        """One round of all sites. Gives what went wrong: one site's trouble stops no other."""
+        try:
+            stores = self._sites.stores()
+        except EigenlinkError as error:
+            return [str(error)]
         self._pulses = {s.space.id: self._pulses.get(s.space.id, Pulse()) for s in stores}
+        self._waiting, failures = {}, []
         for store in stores:
-            progress = store.work.progress()
-            if progress.erased_at and now() - progress.erased_at >= PURGE_AFTER:
-                store.work.purge_files()
-            if progress.model and store.work.backlog() and not store.work.is_leased("fold-in"):
-                self._enqueue(self._quick, jobs.fold_in, store)
-            if (job := self._slow_job(store, progress)) and not store.work.is_leased("refit"):
-                self._enqueue(self._slow, job, store)
+            try:
+                self._attend(store)
+            except EigenlinkError as error:
+                failures.append(str(error))
+            except RedisError as error:
+                failures.append(f"the job queue is unavailable: {error}")
+            except Exception as error:  # if this thread ended, no work would ever be done again
+                failures.append(f"the site {store.space.name} can't be scheduled: {error!r}")
+        return failures
 
-    def _slow_job(self, store: SiteStore, progress: Progress) -> Callable[[str], None] | None:
-        if progress.refitting:
-            return jobs.refit
+    def _attend(self, store: SiteStore) -> None:
+        work, progress = store.work, store.work.progress()
+        is_purge_due = progress.erased_at and now() - progress.erased_at >= PURGE_AFTER
+        if (is_purge_due or progress.purging) and _is_free(store, jobs.purge, "purge"):
+            self._do_here(jobs.purge, store)
+        slow = [job for job in self._slow_jobs(store, progress) if _is_free(store, job, "refit")]
+        try:
+            if progress.model and work.backlog() and _is_free(store, jobs.fold_in, "fold-in"):
+                self._enqueue(self._quick, jobs.fold_in, store)
+            if slow:
+                self._enqueue(self._slow, slow[0], store)
+        except OutOfMemoryError:
+            if jobs.prune in slow:
+                self._do_here(jobs.prune, store)
+            raise
+
+    def _slow_jobs(self, store: SiteStore, progress: Progress) -> Iterator[jobs.Job]:
+        """Those that are due, the most pressing first."""
         settings = read_config(store.space)[0].settings
         is_calm = self._pulses[store.space.id].is_calm(progress, PATIENCE)
+        if progress.refitting:
+            yield jobs.refit
         if settings.retention_days and now() - progress.pruned_at >= PRUNE_EVERY:
-            return jobs.prune
-        if is_calm and settings.auto_refit:
+            yield jobs.prune
+        elif is_calm and settings.auto_refit and not progress.refitting:
             new_texts = store.items.count_rewritten(progress.tried_catalogue)
             if is_refit_due(progress, new_texts, now()):
                 store.work.ask_refit_after(progress.refits_asked)
-                return jobs.refit
+                yield jobs.refit
         uncounted = progress.steps - progress.counted_steps
         if is_calm and (
             progress.feed_has_gap or uncounted > max(RECOUNT_STEPS, progress.events / 32)
         ):
-            return jobs.recount
-        return jobs.place if progress.model and progress.placed != progress.model else None
+            yield jobs.recount
+        if progress.model and progress.placed != progress.model:
+            yield jobs.place
 
-    def _enqueue(self, queue: Queue, job: Callable[[str], None], store: SiteStore) -> None:
-        prefix = f"{job.__name__}-{store.space.id}-"
-        if not any(waiting.startswith(prefix) for waiting in queue.job_ids):
+    def _enqueue(self, queue: Queue, job: jobs.Job, store: SiteStore) -> None:
+        if queue not in self._waiting:
+            self._waiting[queue] = {id.rpartition("-")[0] for id in queue.job_ids}
+        if (kind := f"{job.__name__}-{store.space.id}") not in self._waiting[queue]:
             queue.enqueue(
                 job,
                 store.space.name,
-                job_id=prefix + secrets.token_hex(4),
-                job_timeout=self._timeout if job is jobs.refit else 4 * 3600,
+                job_id=f"{kind}-{secrets.token_hex(4)}",
+                job_timeout=jobs.seconds_for(job),
                 result_ttl=0,
                 failure_ttl=600,
             )
+
+    def _do_here(self, job: jobs.Job, store: SiteStore) -> None:
+        """For work that must go on while Redis is full, when RQ can queue nothing."""
+        if not (self._chore and self._chore.is_alive()):
+            self._chore = threading.Thread(target=job, args=[store.space.name], daemon=True)
+            self._chore.start()
+
+
+def _is_free(store: SiteStore, job: jobs.Job, lease: str) -> bool:
+    return not (store.work.is_leased(lease) or store.work.is_resting(job.__name__))

@@ -1,5 +1,6 @@
-"""The two RQ workers."""
+"""The two RQ workers. If Redis fails under one, it may exit: its supervisor starts it again."""
 
+import logging
 import os
 import signal
 import sys
@@ -7,21 +8,38 @@ import threading
 import time
 from resource import struct_rusage
 from types import FrameType
+from typing import Any
 
 from redis import Redis
+from redis.exceptions import RedisError
 from rq import Queue, SimpleWorker, Worker
 from rq.job import Job
 from rq.serializers import JSONSerializer
-from rq.worker import SpawnWorker
+from rq.worker import BaseWorker, SpawnWorker
 
+from eigenlink.store import checks, topology
+from eigenlink.store.urls import queue_url
 from eigenlink_worker import jobs
 from eigenlink_worker.schedule import Scheduler
+
+log = logging.getLogger("eigenlink.worker")
 
 # macOS's own libraries are not safe to use after a fork.
 _ProcessPerJob: type[Worker] = SpawnWorker if sys.platform == "darwin" else Worker
 
 
-class RefitWorker(_ProcessPerJob):  # type: ignore[misc,valid-type]
+class _Prompt(BaseWorker):
+    max_connection_wait_time = 2  # RQ's pause between tries would grow to a minute
+
+    def subscribe(self) -> None:
+        """Takes none of RQ's remote commands: their thread would hold up a stop, and be forked."""
+
+
+class FoldInWorker(_Prompt, SimpleWorker):
+    """Runs jobs in its own process, so that models stay loaded."""
+
+
+class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
     """Runs each job in a process of its own, which gives a refit's memory back."""
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
@@ -31,44 +49,70 @@ class RefitWorker(_ProcessPerJob):  # type: ignore[misc,valid-type]
         raise SystemExit(0)
 
     def main_work_horse(self, job: Job, queue: Queue) -> None:
-        # RQ gives the job a process group of its own, so a killed worker would leave it running.
-        threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+        threading.Thread(target=_exit_when_useless, args=[self.pid], daemon=True).start()
         super().main_work_horse(job, queue)
 
 
 def run_fold_in_worker() -> None:
-    """It runs jobs in its own process, so that models stay loaded. It also keeps the schedule."""
-    connection = _queue_redis()
-    scheduler = Scheduler(
-        jobs.open_sites(), _queue("fold-in", connection), _queue("refit", connection)
-    )
+    """It also keeps the schedule."""
+    sites, connection = jobs.open_sites(), _queue_redis()
+    if checks.syncs_lazily(sites.database):
+        log.warning("without `appendfsync always`, a crash of Redis can lose accepted events")
+    scheduler = Scheduler(sites, _queue("fold-in", connection), _queue("refit", connection))
     threading.Thread(target=scheduler.run, daemon=True).start()
-    worker = SimpleWorker("eigenlink-fold-in", connection=_queue_redis(), serializer=JSONSerializer)
-    worker.work(logging_level="WARNING")
+    _work(FoldInWorker, "fold-in")
 
 
 def run_refit_worker() -> None:
-    worker = RefitWorker(
-        "eigenlink-refit",
-        connection=_queue_redis(),
+    _work(RefitWorker, "refit", work_horse_killed_handler=_on_killed)
+
+
+def _work(kind: type[BaseWorker], queue: str, **options: Any) -> None:
+    _wait_until_writable()
+    connection = _queue_redis()
+    worker = kind(
+        _queue(queue, connection),
+        connection=connection,
         serializer=JSONSerializer,
-        work_horse_killed_handler=_on_killed,
+        # RQ waits for a job, and so on a server that has gone silent, for nearly as long as this.
+        worker_ttl=20,
+        maintenance_interval=60,  # between clearings of what killed workers have left
+        **options,
     )
-    worker.work(logging_level="WARNING")
+    try:
+        worker.work(logging_level="WARNING")
+    except RedisError as error:
+        log.error(f"the job queue is unavailable: {error}")
+        sys.exit(1)
 
 
-def _on_killed(job: Job, pid: int, status: int, usage: struct_rusage) -> None:
-    if job.func is jobs.refit:
-        killed = status and os.WIFSIGNALED(status)
-        jobs.refit_crashed(
-            job.args[0], signal.Signals(os.WTERMSIG(status)).name if killed else "an exit"
-        )
+def _wait_until_writable() -> None:
+    """RQ can't start on a Redis that is down or full, and the schedule must run meanwhile."""
+    logged = None
+    with _queue_redis() as connection:
+        while True:
+            try:
+                connection.set("eigenlink:writable", 1, px=1)
+                return
+            except RedisError as error:
+                if str(error) != logged:
+                    log.warning(f"waiting for the job queue: {(logged := str(error))}")
+            time.sleep(0.5)
 
 
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
+def _on_killed(job: Job, pid: int, status: int | None, usage: struct_rusage) -> None:
+    assert job.func
+    assert job.started_at
+    by_signal = status is not None and os.WIFSIGNALED(status)
+    cause = signal.Signals(os.WTERMSIG(status or 0)).name if by_signal else "an exit"
+    jobs.killed(job.func, job.args[0], cause, int(job.started_at.timestamp() * 1000))
+
+
+def _exit_when_useless(parent: int) -> None:
+    """RQ gives a job a process group of its own, so a killed worker would leave it running."""
+    while os.getppid() == parent and not jobs.superseded.wait(0.2):
+        pass
+    os._exit(0)
 
 
 def _queue(name: str, connection: Redis) -> Queue:
@@ -76,4 +120,4 @@ def _queue(name: str, connection: Redis) -> Queue:
 
 
 def _queue_redis() -> Redis:
-    return Redis.from_url(os.environ.get("EIGENLINK_QUEUE_URL") or os.environ["REDIS_URL"])
+    return topology.client(queue_url(os.environ["REDIS_URL"]))

@@ -2,19 +2,22 @@
 
 import os
 import signal
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenlink.errors import UnavailableError
+from eigenlink.errors import EigenlinkError, NotFoundError, UnavailableError
 from eigenlink.runtime import roles
-from eigenlink.runtime.embedded import borrowed_redis, own_redis
+from eigenlink.runtime.embedded import borrowed_redis, holds_data, own_redis
+from eigenlink.runtime.environment import check_environment
 from eigenlink.runtime.supervisor import Supervisor
 from eigenlink.site import Sites
 from eigenlink.store import checks
 from eigenlink.store.connection import Database
+from eigenlink.store.urls import queue_url
 
 REDIS_WAIT_SECONDS = 10
 
@@ -41,11 +44,14 @@ class Service:
 
 
 @contextmanager
-def deployment(data_dir: Path) -> Iterator[Deployment]:
-    """For one command, whether or not the service is running."""
+def deployment(data_dir: Path, existing: bool = False) -> Iterator[Deployment]:
+    """For one command, whether or not the service is running. `existing` refuses a new folder."""
+    check_environment()
     with ExitStack() as stack:
         if url := os.environ.get("REDIS_URL"):
             yield _outside(url, wait=0)
+        elif existing and not holds_data(data_dir):
+            raise NotFoundError(f"there is no data in {data_dir}: give --data-dir, or REDIS_URL")
         else:
             yield _prepared(stack.enter_context(borrowed_redis(data_dir)), data_dir)
 
@@ -59,19 +65,23 @@ def started(
     env: dict[str, str] | None = None,
 ) -> Iterator[Service]:
     """Starts Redis unless REDIS_URL names one, the API if it has an address, and the workers."""
+    check_environment()
     _stop_on_signals()
     with ExitStack() as stack:
         listener = stack.enter_context(roles.listen(*listen_on)) if listen_on else None
         if url := os.environ.get("REDIS_URL"):
+            if with_workers:
+                queue_url(url)
             supervisor = stack.enter_context(Supervisor())
             where = _outside(url, REDIS_WAIT_SECONDS)
         else:
             url, supervisor = stack.enter_context(own_redis(data_dir))
             where = _prepared(url, data_dir)
+        _check_cache(where.sites.cache)
         # No child needs the secret key: its hash is in Redis.
         configured, address, new_key = os.environ.pop("EIGENLINK_SECRET_KEY", ""), None, None
         if listener:
-            new_key = where.sites.settle_default_key(configured.strip())
+            new_key = where.sites.settle_default_key(configured)
             host, port = listener.getsockname()[:2]
             address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             supervisor.start(roles.api(listener, processes, where.env | (env or {})))
@@ -100,6 +110,16 @@ def _prepared(url: str, data_dir: Path | None) -> Deployment:
     checks.check_version(sites.database)
     sites.prepare()
     return Deployment(sites, {"REDIS_URL": url, "EIGENLINK_CACHE_DIR": str(sites.cache)})
+
+
+def _check_cache(folder: Path) -> None:
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise EigenlinkError(
+            f"can't keep models in {folder} ({error.strerror}): set EIGENLINK_CACHE_DIR"
+        ) from None
 
 
 def _stop_on_signals() -> None:

@@ -1,7 +1,9 @@
 """Swapping one immutable blob for the next, without holding a request up."""
 
+import logging
 import mmap
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
@@ -9,10 +11,13 @@ from typing import Generic, TypeVar
 from eigenlink.errors import UnavailableError
 from eigenlink.store.blobs import Blobs
 
+log = logging.getLogger("eigenlink.loading")
+
 Value = TypeVar("Value")
 
 # Enough for all but a very large blob, so that the request after a refit uses its model.
 BRIEF_WAIT_SECONDS = 0.1
+RETRY_SECONDS = 10
 
 
 class Loader(Generic[Value]):
@@ -28,6 +33,7 @@ class Loader(Generic[Value]):
         self.value: Value | None = None
         self._blobs, self._build, self._on_damage = blobs, build, on_damage
         self._next: tuple[str, Future[Value]] | None = None
+        self._retry_at = 0.0
 
     def follow(self, name: str, patient: bool) -> bool:
         """Moves towards the blob of this name. True if the caller should look at the site again."""
@@ -36,6 +42,8 @@ class Loader(Generic[Value]):
         if not name:
             self.name, self.value = name, None
             return True
+        if time.monotonic() < self._retry_at:
+            return False
         seconds = 0.0
         if not self._next or self._next[0] != name:
             self._next, seconds = (name, Future()), BRIEF_WAIT_SECONDS
@@ -48,12 +56,13 @@ class Loader(Generic[Value]):
             self.value, self.name = future.result(), name
         except UnavailableError:
             raise
-        except OSError as error:
-            if (
-                self.name
-            ):  # this host's disk is at fault, not the blob, and the last one still serves
-                return False
-            raise UnavailableError(f"the cache folder can't be written: {error}") from error
+        except (OSError, MemoryError) as error:  # this host is at fault, and not the blob
+            cause = f"this host lacks the memory or cache folder to load {name}: {error!r}"
+            if patient or not self.name:
+                raise UnavailableError(cause) from error
+            log.error(cause)
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            return False
         except Exception as error:
             self._on_damage(name, str(error))
         return True

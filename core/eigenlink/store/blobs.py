@@ -7,11 +7,11 @@ import secrets
 import shutil
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eigenlink.errors import EigenlinkError
+from eigenlink.errors import EigenlinkError, FullError
 from eigenlink.store.space import Space
 
 CHUNK_BYTES = 1 << 20  # so that no command holds Redis up
@@ -29,6 +29,7 @@ class Blobs:
 
     def __init__(self, space: Space, kind: str, cache: Path) -> None:
         self._space, self._kind = space, kind
+        self._names = self._key("names")  # of all that have been written and not dropped
         self._folder = site_folder(space, cache) / kind
 
     def write(self, pieces: Iterable[memoryview]) -> str:
@@ -38,16 +39,29 @@ class Blobs:
             name = f"{stem}-{self._stage(pieces)}"
             self._commit(name)
         key = self._key(name)
-        with (self._folder / name).open("rb") as file:
-            while chunk := file.read(CHUNK_BYTES):
-                self._space.write(("RPUSH", key, chunk), ("EXPIRE", key, _UPLOAD_SECONDS))
+        self._space.write(("SADD", self._names, name))
+        try:
+            with (self._folder / name).open("rb") as file:
+                while chunk := file.read(CHUNK_BYTES):
+                    self._space.write(("RPUSH", key, chunk), ("EXPIRE", key, _UPLOAD_SECONDS))
+            self._space.write(("EXISTS", key))  # refused if its last chunk has filled Redis
+        except FullError:
+            self._space.read("UNLINK", key)  # or it would keep events out for an hour
+            raise
         return name
 
     def keep(self, name: str) -> None:
-        self._space.write(("PERSIST", self._key(name)))
+        self._space.read("PERSIST", self._key(name))
 
     def drop(self, name: str) -> None:
-        self._space.database.call("EXPIRE", self._space.prefix + self._key(name), _DROPPED_SECONDS)
+        self._space.read("EXPIRE", self._key(name), _DROPPED_SECONDS, "LT")
+        self._space.read("SREM", self._names, name)
+
+    def sweep(self, in_use: Container[str | None]) -> None:
+        """Drops what a killed writer has left behind. No other writer may be at work."""
+        for name in map(bytes.decode, self._space.read("SMEMBERS", self._names)):
+            if name not in in_use:
+                self.drop(name)
 
     def open(self, name: str) -> mmap.mmap:
         """A blob's bytes, checked. They are copied to this host once, for all its processes."""

@@ -71,6 +71,9 @@ class Fits:
             ]
         )
 
+    def sweep(self) -> None:
+        self._models.sweep([fit.model for fit in self.recent() if _is_stored(fit)])
+
     def _change(self, change: Callable[[list[Fit]], list[Fit]]) -> None:
         while True:
             (stored,) = self._space.meta("fits")

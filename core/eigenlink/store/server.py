@@ -174,7 +174,8 @@ def online_replicas(info: dict[str, str]) -> list[tuple[str, int]]:
 
 
 def _ask(link: _Link, command: Command) -> Any:
-    link.connection.send_packed_command([pack_command(command)], check_health=False)
+    packed = pack_command(command)  # type: ignore[arg-type]  # its stub allows one part only
+    link.connection.send_packed_command([packed], check_health=False)
     return link.connection.read_response()
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from redis import Redis, RedisCluster, Sentinel, exceptions
 from redis.backoff import NoBackoff
@@ -112,14 +112,14 @@ class Cluster:
 
 
 def connection(url: RedisUrl, address: Address | None) -> AbstractConnection:
-    made: AbstractConnection = _client(url, address).connection_pool.make_connection()
-    return made
+    return cast(AbstractConnection, _client(url, address).connection_pool.make_connection())
 
 
 def client(url: RedisUrl) -> Redis:
     """redis-py's own client, which RQ needs."""
     if url.kind == "sentinel":
-        return _sentinels(url).master_for(url.service, **url.options, **_patience(TIMEOUT_SECONDS))
+        options = url.options | _patience(TIMEOUT_SECONDS)
+        return cast(Redis, _sentinels(url).master_for(url.service, **options))
     return _client(url, next(iter(url.hosts), None))
 
 

@@ -2,12 +2,12 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import msgspec
 
-from eigenlink.errors import EigenlinkError
+from eigenlink.errors import EigenlinkError, RewoundError
 from eigenlink.store.space import Space
 
 LEASE_SECONDS = 15
@@ -41,6 +41,7 @@ class Progress(msgspec.Struct):
     learned_sequence: int = 0
     placed: str = ""  # the model in whose space the active users are placed
     erased_at: int = 0  # the first erasure that Redis's files may still hold
+    purging: int = 0
     pruned_at: int = 0
 
     @property
@@ -74,18 +75,10 @@ class Work:
         """Asks for a refit, unless another scheduler has done so since this ticket."""
         self._space.swap("refits_asked", str(ticket or ""), refits_asked=ticket + 1)
 
-    def purge_files(self) -> None:
-        """Has Redis write its files anew, without what has been erased."""
-        database, meta = self._space.database, f"{self._space.prefix}meta"
-        if self._space.info("persistence")["aof_rewrite_in_progress"] == "1":
-            return  # it may have begun before the erasure
-        marked = self._space.meta("erased_at")[0]
-        database.call("HDEL", meta, "erased_at")
-        try:
-            database.call("BGREWRITEAOF")
-        except EigenlinkError:
-            self.note(erased_at=marked)
-            raise
+    def begin_purge(self) -> None:
+        """An erasure from now on is marked afresh. `purging` stays until a purge has succeeded."""
+        self.note(purging=1)
+        self._space.read("HDEL", "meta", "erased_at")
 
     def backlog(self) -> int:
         return int(self._space.read("SCARD", "dirty"))
@@ -97,15 +90,28 @@ class Work:
     def is_leased(self, name: str) -> bool:
         return bool(self._space.read("EXISTS", f"lease:{name}"))
 
+    def rest(self, job: str, seconds: int) -> None:
+        """Holds back a job that has failed, so that it doesn't spin."""
+        Lease(self._space, f"rest:{job}", seconds)
+
+    def is_resting(self, job: str) -> bool:
+        return self.is_leased(f"rest:{job}")
+
     @contextmanager
-    def lease(self, name: str) -> Iterator["Lease"]:
-        """Tries to take a lease, and renews it until the block ends."""
+    def lease(self, name: str, on_lost: Callable[[], None] = lambda: None) -> Iterator["Lease"]:
+        """Tries to take a lease, and renews it from a thread until the block ends."""
         lease, done = Lease(self._space, name), threading.Event()
 
         def renew() -> None:
             while not done.wait(LEASE_SECONDS / 5):
-                with suppress(EigenlinkError):
-                    lease.hold()
+                try:
+                    if not lease.hold():
+                        return on_lost()
+                except RewoundError:
+                    return on_lost()
+                except EigenlinkError:
+                    continue
+            return None
 
         renewer = threading.Thread(target=renew, daemon=True)
         if lease.taken:
@@ -116,15 +122,17 @@ class Work:
             done.set()
             if lease.taken:
                 renewer.join()
-                lease.hold(0)
+                with suppress(EigenlinkError):  # then it runs out by itself
+                    lease.hold(0)
 
 
 class Lease:
     """The sole right to do one kind of work for a site. A holder that dies loses it in seconds."""
 
-    def __init__(self, space: Space, name: str) -> None:
+    def __init__(self, space: Space, name: str, seconds: int = LEASE_SECONDS) -> None:
         self._space, self._name, self._holder = space, name, secrets.token_hex(8)
-        self.taken = self.hold()
+        self.taken = bool(space.run("lease", name, self._holder, seconds * 1000, "take"))
 
     def hold(self, seconds: int = LEASE_SECONDS) -> bool:
+        """False once anyone else has taken the lease, even if they have given it up since."""
         return bool(self._space.run("lease", self._name, self._holder, seconds * 1000))

@@ -1,0 +1,64 @@
+"""Having Redis write its files anew, so that what has been erased is gone from them too."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from eigenlink.errors import UnavailableError
+from eigenlink.store.server import Pin, Server, online_replicas, parse_info
+from eigenlink.store.space import Space
+from eigenlink.store.topology import connection
+
+Info = dict[str, str]
+
+_POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 3600
+_WRITING = "aof_rewrite_in_progress", "aof_rewrite_scheduled", "rdb_bgsave_in_progress"
+
+
+def purge_files(space: Space) -> None:
+    """Returns once the site's server and its replicas hold nothing erased before the call."""
+    primary = space.shard.server
+    info = primary.info("replication")
+    offset, replicas = int(info["master_repl_offset"]), online_replicas(info)
+    # A replica's first copy may have passed through dump.rdb, at either end.
+    _rewrite(primary, bool(replicas) or _takes_snapshots(primary))
+    for address in replicas:
+        replica = Server(partial(connection, space.database.url, address), role="slave")
+        _wait(replica, Pin(), lambda info: int(info["slave_repl_offset"]) >= offset)
+        _rewrite(replica, True)
+
+
+def _takes_snapshots(server: Server) -> bool:
+    with suppress(UnavailableError):  # some hosts forbid CONFIG
+        if not server.call(("CONFIG", "GET", "save"))[1]:
+            return server.info("persistence")["rdb_saves"] != "0"
+    return True
+
+
+def _rewrite(server: Server, has_snapshot: bool) -> None:
+    pin = Pin()  # a server that restarts meanwhile would look idle and well
+    # A rewrite that is under way may have begun before the erasure.
+    has_log = _wait(server, pin, _is_idle)["aof_enabled"] == "1"
+    for is_needed, command, outcome in (
+        (has_log, "BGREWRITEAOF", "aof_last_bgrewrite_status"),
+        (has_snapshot, "BGSAVE", "rdb_last_bgsave_status"),
+    ):
+        if is_needed:
+            server.call((command,), pin)
+            if _wait(server, pin, _is_idle)[outcome] != "ok":
+                raise UnavailableError(f"Redis's {command} failed: see its log")
+
+
+def _is_idle(info: Info) -> bool:
+    return all(info[flag] == "0" for flag in _WRITING)
+
+
+def _wait(server: Server, pin: Pin, condition: Callable[[Info], bool]) -> Info:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not condition(info := parse_info(server.call(("INFO",), pin))):
+        if time.monotonic() > deadline:
+            raise UnavailableError("Redis has not rewritten its files within an hour")
+        time.sleep(_POLL_SECONDS)
+    return info
