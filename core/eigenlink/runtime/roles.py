@@ -9,10 +9,16 @@ from collections.abc import Mapping
 from eigenlink.errors import EigenlinkError
 from eigenlink.runtime.supervisor import Child
 
+
+def _blas_threads(count: int) -> dict[str, str]:
+    names = "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"
+    return dict.fromkeys(names, str(count))
+
+
 # A request's matrices are tiny, and a process's BLAS threads would fight the other processes.
-ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+ONE_THREAD = _blas_threads(1)
+# A refit leaves half of the cores to visitors. Its threads spin while they wait for a busy core.
+REFIT_THREADS = _blas_threads(min(max((os.cpu_count() or 1) // 2, 1), 4))
 MAX_DEFAULT_PROCESSES = 8
 
 
@@ -30,7 +36,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) -> Child:
-    count = processes or max(2, min(os.cpu_count() or 1, MAX_DEFAULT_PROCESSES))
+    by_cores = max(2, min(os.cpu_count() or 1, MAX_DEFAULT_PROCESSES))
+    count = processes or os.environ.get("EIGENLINK_PROCESSES") or by_cores
     command = _module("eigenlink_service", f"fd://{listener.fileno()}", str(count))
     return Child("the API", command, {**env, **ONE_THREAD}, keeps_open=[listener.fileno()])
 
@@ -39,12 +46,14 @@ def workers(env: Mapping[str, str]) -> list[Child]:
     """Two workers, so that a refit never holds up a fold-in."""
     return [
         Child("the fold-in worker", _module("eigenlink_worker", "fold-in"), {**env, **ONE_THREAD}),
-        Child("the refit worker", _module("eigenlink_worker", "refit"), env),
+        Child("the refit worker", _module("eigenlink_worker", "refit"), {**env, **REFIT_THREADS}),
     ]
 
 
 def one_refit(site: str, env: Mapping[str, str]) -> Child:
-    return Child("the refit", _module("eigenlink_worker", "refit-once", site), env)
+    return Child(
+        "the refit", _module("eigenlink_worker", "refit-once", site), {**env, **REFIT_THREADS}
+    )
 
 
 def _module(name: str, *arguments: str) -> list[str]:
