@@ -56,11 +56,11 @@ def redis_server(*options):
             process.wait()
 
 
-def run(*arguments, env=None, **options):
+def run(*arguments, env=None, timeout=180, **options):
     """Runs `eigenlink` to its end."""
     command = [EIGENLINK, *map(str, arguments)]
     env = environment(**env or {})
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=180, **options)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout, **options)
 
 
 class Running:
