@@ -1,5 +1,7 @@
 """How a site is doing."""
 
+from itertools import takewhile
+
 import msgspec
 
 from eigenlink.store.site import SiteStore
@@ -18,6 +20,7 @@ class Status(msgspec.Struct):
 
 def status_of(store: SiteStore) -> Status:
     progress, fits = store.work.progress(), store.fits.recent()
+    newer = takewhile(lambda fit: fit.status != "serving", fits)
     return Status(
         events=progress.events,
         users=store.histories.count(),
@@ -26,5 +29,5 @@ def status_of(store: SiteStore) -> Status:
         refitting=progress.refitting,
         backlog=store.work.backlog(),
         redis_bytes=int(store.space.info("memory")["used_memory"]),
-        problem=fits[0].reason if fits else None,
+        problem=next((fit.reason for fit in newer if fit.reason), None),
     )
