@@ -146,7 +146,9 @@ def _resting_on_failure(job: Job, name: str) -> Iterator[None]:
             f"{job.__name__} failed: {error}", exc_info=not is_foreseen, extra={"fields": fields}
         )
         with suppress(EigenlinkError):
-            _store(name).work.rest(job.__name__, PURGE_REST_SECONDS if job is purge else REST_SECONDS)
+            _store(name).work.rest(
+                job.__name__, PURGE_REST_SECONDS if job is purge else REST_SECONDS
+            )
 
 
 def _sites() -> Sites:

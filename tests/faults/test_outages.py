@@ -1,0 +1,78 @@
+"""Redis down, stalled or full, and workers down."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from eigenlink.site import Sites
+from eigenlink.store.connection import Database
+from eigenlink.store.topology import TIMEOUT_SECONDS
+from tests.support import traffic
+from tests.support.clients import wait_for
+from tests.support.processes import Served, run
+from tests.support.steady import Steady, insist, is_refusal, start_fitted, wait_for_workers
+
+QUEUED = 80
+
+
+def test_a_stalled_or_dead_redis_gives_prompt_refusals_and_needs_no_restart(fleet, node, env):
+    with Served(fleet.folder, env) as service:
+        api = service.api
+        start_fitted(api)
+        with Steady(api) as steady:
+            with node.paused(), ThreadPoolExecutor(QUEUED) as clients:
+                started = time.monotonic()
+                answers = clients.map(lambda _: api.request("GET", "/v1/popular"), range(QUEUED))
+                assert all(map(is_refusal, answers))
+                waited = time.monotonic() - started
+                print(f"{QUEUED} queued requests were refused within {waited:.1f} s")
+                assert waited < QUEUED * TIMEOUT_SECONDS / 8  # they did not each take a turn
+            steady.wait_for_more()
+            node.kill()
+            assert is_refusal(api.request("POST", "/v1/events", {"user": "ann", "item": "a"}))
+            assert is_refusal(api.request("GET", "/readyz"))
+            assert api.request("GET", "/healthz").status == 200
+            node.start()
+        assert api.events_of("ann") == []
+        assert "the API ended" not in service.output
+
+
+def test_a_full_redis_refuses_events_whole_and_all_that_frees_room_works(fleet, node, env):
+    local = fleet.api(env["REDIS_URL"])
+    local.configure(auto_refit=False)
+    local.record([*traffic.visits(), {"user": "long-ago", "item": "a", "time": "2001-01-01"}])
+    local.visit("to-be-forgotten", "a")
+    local.refit()
+    before = local.status()["events"]
+    node.client.config_set("maxmemory", 1)
+
+    assert run("recommend", "u1", env=env).returncode == 0
+    with Served(fleet.folder, env) as service:
+        api = service.api
+        refused = api.request("POST", "/v1/events", [{"user": u, "item": "new"} for u in "abc"])
+        assert is_refusal(refused)
+        assert "Redis is full" in refused.body["detail"]
+        assert api.status()["events"] == before
+        assert api.get("/v1/recommendations", user="u1")["source"] == "personal"
+
+        api.call("DELETE", "/v1/users", user="to-be-forgotten")
+        assert node.files_hold("to-be-forgotten")
+        api.configure(retention_days=30)
+        wait_for(lambda: not api.events_of("long-ago"))
+        Sites(Database(env["REDIS_URL"])).get().store.work.note(erased_at=1)  # an hour passes
+        wait_for(lambda: not node.files_hold("to-be-forgotten"))
+
+        node.client.config_set("maxmemory", 0)
+        insist(api, "POST", "/v1/refit")
+        wait_for_workers(api)
+
+
+def test_with_no_workers_lists_stay_right_and_the_backlog_is_one_mark_a_user(fitted):
+    fitted.fold_in()
+    for number in range(10):
+        page = traffic.page("chess", number)
+        fitted.record([{"user": f"late-{user}", "item": page} for user in range(30)])
+        assert page not in (links := fitted.links(user="late-0", n=5))
+    assert {traffic.topic_of(link) for link in links} == {"chess"}
+    assert fitted.status()["backlog"] == 30
+    fitted.fold_in()
+    assert fitted.status()["backlog"] == 0
