@@ -24,7 +24,7 @@ _numbers = itertools.count()
 def served(call: Call, links: Links) -> None:
     """A back end's list counts as shown, and its token says so, lest a page report it again."""
     _note(call, count_served, (links.list,))
-    links.list += tokens.COUNTED
+    links.list = tokens.as_counted(call.site, links.list)
 
 
 def shown(call: Call, lists: Sequence[str]) -> None:

@@ -51,6 +51,12 @@ def test_a_list_is_clicked_at_most_once_and_a_click_shows_it(api, asker, request
         assert counts(api) == {"default": (1, 1)}
 
 
+def test_a_page_cannot_pass_its_list_off_as_counted(api, public):
+    token = token_of(public, user=VISITOR)
+    public.record([{"user": VISITOR, "item": "a", "list": token + end} for end in (".", ".00")])
+    assert counts(api) == {"default": (1, 1)}
+
+
 def test_a_bad_old_or_foreign_token_keeps_its_event(api, new_site, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda then=time.time() - 90_000: then)  # noqa: B008

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from eigenlink.errors import InvalidError
 from eigenlink.site import Site
 
-COUNTED = "."  # ends the token of a list that was counted as shown when it was served
 LONGEST = 400  # no `list` token is longer
 
 _SIGNATURE = 8
@@ -54,8 +53,18 @@ def list_token(site: Site, visitor: int, arm: Arm, placement: str) -> str:
 
 
 def read_list_token(site: Site, token: str) -> Served | None:
-    body = _verified(site, b"l", token.removesuffix(COUNTED)) if len(token) <= LONGEST else None
+    body = _verified(site, b"l", token.partition(".")[0]) if len(token) <= LONGEST else None
     return None if body is None else _served(body)
+
+
+def as_counted(site: Site, token: str) -> str:
+    """The token of a list that was counted as shown when it was served."""
+    return f"{token}.{site.sign(b'k' + token.encode()).hex()}"
+
+
+def is_counted(site: Site, token: str) -> bool:
+    counted = as_counted(site, token.partition(".")[0])
+    return hmac.compare_digest(token.encode(), counted.encode())
 
 
 def read_own_list_token(token: str) -> Served:

@@ -20,7 +20,7 @@ def count_served(site: Site, served: Iterable[str]) -> None:
 def count_shown(site: Site, reported: Iterable[str], clicked: bool = False) -> None:
     """A token that is forged, too old or has been counted before is passed over."""
     rows = [
-        Sighting(*_place(s), token.endswith(tokens.COUNTED), 0, s.time // 60, s.nonce, clicked)
+        Sighting(*_place(s), tokens.is_counted(site, token), 0, s.time // 60, s.nonce, clicked)
         for token in set(reported)
         if (s := countable(site, token))
     ]

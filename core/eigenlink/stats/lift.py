@@ -40,6 +40,7 @@ class Lift(msgspec.Struct):
 
 
 def lift_of(trial: Trial) -> Lift:
+    trial = np.maximum(trial, trial[..., 1:])  # a list was shown if clicked, even if that was lost
     totals = trial.sum(axis=1)
     treated, control = (Rate.of(*arm) for arm in totals.tolist())
     clickers = np.count_nonzero(trial[..., 1], axis=1).min()

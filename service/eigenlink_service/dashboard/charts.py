@@ -8,6 +8,9 @@ from typing import NamedTuple
 from eigenlink.stats.report import DayStats
 
 
+LEAST_DAYS = 14
+
+
 class Column(NamedTuple):
     day: date
     value: float
@@ -16,12 +19,16 @@ class Column(NamedTuple):
 
 
 class Chart(NamedTuple):
+    days: list[date]
     top: float
     width: float  # of a day
     columns: list[Column]  # the days that have a value
 
 
 def chart_of(days: Sequence[DayStats], field: str) -> Chart:
+    """The days before the site had any traffic are left out."""
+    first = next((at for at, day in enumerate(days) if day.events or day.shown), len(days))
+    days = days[max(min(first, len(days) - LEAST_DAYS), 0) :]
     values = [getattr(day, field) for day in days]
     top, width = _round_up(max(filter(None, values), default=2)), 100 / len(days)
     columns = [
@@ -29,7 +36,7 @@ def chart_of(days: Sequence[DayStats], field: str) -> Chart:
         for at, (day, value) in enumerate(zip(days, values, strict=True))
         if value is not None
     ]
-    return Chart(top, round(width, 2), columns)
+    return Chart([day.day for day in days], top, round(width, 2), columns)
 
 
 def _round_up(value: float) -> float:

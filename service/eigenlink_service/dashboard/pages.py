@@ -8,6 +8,7 @@ from flask import redirect, request
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from werkzeug import Response
 
+from eigenlink.demo.directory import is_demo
 from eigenlink.ids import is_url
 from eigenlink.site import Site, Sites
 from eigenlink_service.dashboard import charts, wording
@@ -65,6 +66,7 @@ class Visit:
     def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
         shared = {
             "site_name": self.site.name,
+            "is_demo": is_demo(self.site),
             "settings": self.site.settings,
             "csrf": self.session.csrf,
             "notice": NOTICES.get(request.args.get("done", "")),

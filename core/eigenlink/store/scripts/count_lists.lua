@@ -24,10 +24,9 @@ end
 
 local function add(row, what, count)
   local key, expiry = prefix .. 'day:' .. row.day, (row.day + limits.days) * 86400
-  local field = (what == SHOWN and 'shown:' or 'clicked:') .. placement_of(row)
-  if call('HINCRBY', key, field, count) == count and what == SHOWN then
-    call('HINCRBY', key, 'placements', 1)
-  end
+  local placement = placement_of(row)
+  call('HINCRBY', key, 'placements', call('HSETNX', key, 'shown:' .. placement, 0))
+  call('HINCRBY', key, (what == SHOWN and 'shown:' or 'clicked:') .. placement, count)
   call('EXPIREAT', key, expiry)
   if row.group >= 0 and share ~= '' then
     key = prefix .. 'trial:' .. row.day .. ':' .. share

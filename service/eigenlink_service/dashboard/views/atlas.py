@@ -24,7 +24,7 @@ DOTS_AROUND = 100
 SEARCHED = 10_000  # the most visited items, among which a close-up is found
 GROUPS = 8
 WIDTH, HEIGHT, MARGIN = 900, 680, 44
-LABEL_LETTERS, LETTER_WIDTH = 32, 9
+LABEL_LETTERS, LETTER_WIDTH = 30, 10
 
 
 class Dot(NamedTuple):
@@ -101,7 +101,7 @@ def _laid_out(site: Site, blend: Blend, centre: int | None) -> Ints:
     items = items[blend.vectors(items).any(axis=1)]
     vectors = blend.vectors(items)
     points = MARGIN + flattened(vectors) * (WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN)
-    groups = grouped(vectors, min(GROUPS, len(items) // 8 + 1))
+    groups = grouped(points, min(GROUPS, len(items) // 8 + 1))
     return np.column_stack((items, points.round().astype(np.intp), groups))
 
 
@@ -125,7 +125,7 @@ def _labels(named: list[tuple[str, list[Dot]]]) -> list[tuple[str, float, float]
         text = wording.cut(name, LABEL_LETTERS)
         half = len(text) * LETTER_WIDTH / 2
         x = min(max(median(dot.x for dot in dots), half), WIDTH - half)
-        y = sorted(dot.y for dot in dots)[len(dots) // 10] - 20
+        y = sorted(dot.y for dot in dots)[len(dots) // 25] - 20
         if all(
             abs(y - its_y) > 20 or abs(x - its_x) > half + len(other) * LETTER_WIDTH / 2
             for other, its_x, its_y in labels
