@@ -1,6 +1,7 @@
 """The API under gunicorn: `python -m eigenlink_service BIND PROCESSES`."""
 
 import gc
+import logging
 import sys
 
 from flask import Flask
@@ -16,9 +17,8 @@ class Server(BaseApplication):  # type: ignore[misc]
         options = {
             "bind": bind,
             "workers": int(processes),
-            # Sync workers have no keep-alive. One thread is the fastest, and what a `Site` expects.
-            "worker_class": "gthread",
-            "threads": 1,
+            "worker_class": "eigenlink_service.http.worker.InlineWorker",
+            "timeout": 120,  # a process that one request holds for so long is replaced
             "keepalive": 75,  # longer than proxies keep an idle connection
             "graceful_timeout": 3,
             "limit_request_line": 8190,
@@ -30,6 +30,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
+        own_log = logging.getLogger("gunicorn.error")
+        own_log.handlers, own_log.propagate = [], True  # as JSON, and with no key in it
         app = app_from_environment()
         gc.freeze()  # what is loaded stays shared between the processes, and is never scanned again
         return app

@@ -9,7 +9,7 @@ from eigenlink.demo import SWITCH
 from eigenlink.site import Sites
 from eigenlink.store.connection import Database
 from eigenlink_service import browser, dashboard, demo
-from eigenlink_service.http import problems
+from eigenlink_service.http import endpoint, problems
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.clients import Clients
 from eigenlink_service.http.endpoint import Endpoint
@@ -18,17 +18,14 @@ from eigenlink_service.outbox import Outbox
 from eigenlink_service.routes import admin, events, health, items, lists, stats, users
 
 ENDPOINTS: list[Endpoint] = [
-    endpoint
-    for module in (events, lists, items, users, stats, admin)
-    for endpoint in module.api.endpoints
+    each for module in (events, lists, items, users, stats, admin) for each in module.api.endpoints
 ]
 
 
 def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app = Flask(__name__, static_folder=None)
     parts = Parts(sites, Clients.from_environment(env), Outbox())
-    for endpoint in ENDPOINTS:
-        endpoint.install(app, parts)
+    endpoint.install(app, parts, ENDPOINTS)
     app.register_blueprint(health.blueprint(sites, ENDPOINTS))
     app.register_blueprint(browser.blueprint())
     if env.get(SWITCH):

@@ -23,10 +23,15 @@ def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
     raise ForbiddenError(f"the origin {shown(origin)} is not in this site's allowed_origins")
 
 
-def allow(response: Response, origin: str) -> None:
-    response.headers["Access-Control-Allow-Origin"] = origin
-    response.headers["Access-Control-Expose-Headers"] = "Retry-After"
-    response.headers["Vary"] = "Origin"
+def headers(origin: str | None) -> list[tuple[str, str]]:
+    """What lets a page on this origin read the answer."""
+    if origin is None:
+        return []
+    return [
+        ("Access-Control-Allow-Origin", origin),
+        ("Access-Control-Expose-Headers", "Retry-After"),
+        ("Vary", "Origin"),
+    ]
 
 
 def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
@@ -34,7 +39,7 @@ def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
     configs = (read_config(store.space)[0] for store in sites.stores())
     if origin and any(origin in config.settings.allowed_origins for config in configs):
-        allow(response, origin)
+        response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
         response.headers["Access-Control-Max-Age"] = "7200"

@@ -4,10 +4,12 @@ The same declaration gives the Flask view, the checks on the key and the OpenAPI
 """
 
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from http import HTTPStatus
 from typing import Any, Literal, TypeVar
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import msgspec
 from flask import Flask, Response, request
@@ -57,35 +59,30 @@ class Endpoint:
     def _decode(self) -> Callable[[bytes], Any]:
         return msgspec.json.Decoder(self.takes).decode
 
-    def install(self, app: Flask, parts: Parts) -> None:
-        name = self.handler.__name__
-        app.add_url_rule(
-            self.path,
-            name,
-            lambda: self._respond(parts, request.environ),
-            methods=self.methods,
-            provide_automatic_options=False,
-        )
-        if f"options {self.path}" not in app.view_functions:
+    @cached_property
+    def _status_line(self) -> str:
+        return f"{self.status} {HTTPStatus(self.status).phrase}"
 
-            def options() -> Response:
-                methods = app.url_map.bind("").allowed_methods(self.path)
-                return cors.preflight(parts.sites, request.origin, sorted(methods))
-
-            app.add_url_rule(self.path, f"options {self.path}", options, methods=["OPTIONS"])
-
-    def _respond(self, parts: Parts, environ: dict[str, Any]) -> Response:
-        call = Call(parts, environ)
+    def respond(
+        self, parts: Parts, environ: WSGIEnvironment, start_response: StartResponse
+    ) -> Iterable[bytes]:
+        call = None
         try:
-            answer = _encode(self._answer(call))
-            response = Response(answer, self.status, content_type="application/json")
-            response.headers["Cache-Control"] = call.cache_control
-        except EigenlinkError as error:
-            counting.failed(call, error)
-            response = problem_response(error)
-        if call.origin:
-            cors.allow(response, call.origin)
-        return response
+            call = Call(parts, environ)
+            body = _encode(self._answer(call))
+        except Exception as error:
+            if call and isinstance(error, EigenlinkError):
+                counting.failed(call, error)
+            problem = problem_response(error, self.path)
+            problem.headers.extend(cors.headers(call.origin if call else None))
+            return problem(environ, start_response)
+        headers = [
+            ("Content-Type", "application/json"),
+            ("Content-Length", str(len(body))),
+            ("Cache-Control", call.cache_control),
+        ]
+        start_response(self._status_line, headers + cors.headers(call.origin))
+        return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
 
     def _answer(self, call: Call) -> Any:
         call.authenticate(afresh=not self.syncs)
@@ -134,3 +131,37 @@ class Routes:
             return handler
 
         return declare
+
+
+def install(app: Flask, parts: Parts, endpoints: Sequence[Endpoint]) -> None:
+    """Adds the routes to the app, and a direct way to them.
+
+    They use nothing of Flask's request context, which costs as much as half a cached list. Flask
+    takes whatever is not exactly one of them: preflights, HEAD, wrong methods and all other pages.
+    """
+    direct: dict[tuple[str, str], WSGIApplication] = {}
+    for endpoint in endpoints:
+        respond = partial(endpoint.respond, parts)
+        direct |= {(method, endpoint.path): respond for method in endpoint.methods}
+        app.add_url_rule(
+            endpoint.path,
+            endpoint.handler.__name__,
+            lambda respond=respond: respond,
+            methods=endpoint.methods,
+            provide_automatic_options=False,
+        )
+
+    def options() -> Response:
+        methods = app.url_map.bind("").allowed_methods(request.path)
+        return cors.preflight(parts.sites, request.origin, sorted(methods))
+
+    for path in {endpoint.path for endpoint in endpoints}:
+        app.add_url_rule(path, "options", options, methods=["OPTIONS"])
+
+    through_flask = app.wsgi_app
+
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        route = environ["REQUEST_METHOD"], environ["PATH_INFO"]
+        return direct.get(route, through_flask)(environ, start_response)
+
+    app.wsgi_app = dispatch  # type: ignore[method-assign]

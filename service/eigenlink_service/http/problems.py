@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from eigenlink import errors
 from eigenlink.events import Rejection
+from eigenlink.logs import request_id
 
 log = logging.getLogger("eigenlink.api")
 
@@ -34,6 +35,7 @@ class Problem(msgspec.Struct, omit_defaults=True):
     title: str
     status: int
     detail: str
+    request_id: str | None = None
     accepted: int | None = None
     rejected: list[Rejection] | None = None
 
@@ -52,23 +54,25 @@ _STATUSES: list[tuple[type[Exception], int, dict[str, str]]] = [
 
 
 def install(app: Flask) -> None:
-    app.register_error_handler(Exception, problem_response)
+    app.register_error_handler(Exception, lambda error: problem_response(error, request.path))
 
 
-def problem_response(error: Exception) -> Response:
+def problem_response(error: Exception, path: str) -> Response:
     if isinstance(error, HTTPException):
         status, detail = error.code or 500, error.description or ""
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}
         if status == 404:
-            detail = f"there is no route {request.path}; /docs shows them all"
+            detail = f"there is no route {path}; /docs shows them all"
     elif isinstance(error, errors.EigenlinkError):
         status, headers = next((s, h) for kind, s, h in _STATUSES if isinstance(error, kind))
         detail = str(error)
+        if status >= 500:
+            log.warning(detail, extra={"fields": {"route": path}})
     else:
-        log.error("a request failed", exc_info=error, extra={"fields": {"route": request.endpoint}})
+        log.error("a request failed", exc_info=error, extra={"fields": {"route": path}})
         status, headers, detail = 500, {}, "this is a fault in Eigenlink; its log has the details"
     readable = detail[:MAX_DETAIL].encode(errors="replace").decode()
-    problem = Problem("about:blank", HTTPStatus(status).phrase, status, readable)
+    problem = Problem("about:blank", HTTPStatus(status).phrase, status, readable, request_id.get())
     if isinstance(error, NoGoodRowError):
         problem.accepted, problem.rejected = 0, error.rejected
     headers = headers | {"Cache-Control": "private, no-store"}
