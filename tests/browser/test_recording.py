@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.website import LIST, open_page, set_hidden, settle, titles, visitor
+from tests.browser.website import LIST, early, open_page, set_hidden, settle, titles, visitor
 from tests.support.clients import wait_for
 
 
@@ -77,11 +77,12 @@ def test_outbound_clicks_count_unless_they_are_marked(website, page):
     away = website.elsewhere
     website.default = f"""<a href="{away}/kept"><b>kept</b></a> <a href="{away}/middle">middle</a>
         <nav data-eigenlink="ignore"><a href="{away}/ignored">ignored</a></nav>
-        <a href="/inside">inside</a> <a href="mailto:owner@example.org">mail</a>"""
+        <a href="/inside">inside</a> <a href="mailto:owner@example.org">mail</a>
+        <svg><a href="/drawn"><text y="20">drawn</text></a></svg>"""
     open_page(page, website.url("/links"))
     user = visitor(page)
     page.evaluate("() => { onclick = onauxclick = (event) => event.target.matches('b') }")
-    for text in ("ignored", "inside", "mail"):
+    for text in ("ignored", "inside", "mail", "drawn"):
         page.get_by_text(text).click()
     page.get_by_text("middle").click(button="middle")
     settle(page)
@@ -124,7 +125,7 @@ def test_a_refused_list_or_event_does_not_take_the_other_with_it(website, page):
     website.pages = {
         "/bad-list": '<eigenlink-list n="0"></eigenlink-list>',
         "/bad-event": f"""<meta name="robots" content="noindex">{LIST}
-            <script>eigenlink = [["identify", "no token"], ["record", {{type: "typo"}}]]</script>""",
+            <script>eigenlink = [["identify", "bad"], ["record", {{type: "typo"}}]]</script>""",
     }
     for path in website.pages:
         open_page(page, website.url(path))
@@ -151,6 +152,7 @@ def test_a_prerendered_page_counts_once_it_is_shown(website, gate, page):
     page.add_init_script(
         "Object.defineProperty(document, 'prerendering', {value: true, writable: true})"
     )
+    website.default = LIST + early(("identify", website.token("member")))
     open_page(page, website.url("/ahead"))
     assert (gate.calls, page.evaluate("localStorage.length")) == ([], 0)
 
@@ -158,7 +160,7 @@ def test_a_prerendered_page_counts_once_it_is_shown(website, gate, page):
         "document.prerendering = false; document.dispatchEvent(new Event('prerenderingchange'))"
     )
     settle(page)
-    assert website.history(visitor(page)) == ["/ahead"]
+    assert website.history("member") == ["/ahead"]
 
 
 def test_blocked_storage_leaves_a_visitor_for_one_page(website, gate, page):

@@ -2,14 +2,10 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.website import LIST, open_page, settle, stored, titles, visitor
+from tests.browser.website import LIST, early, open_page, settle, stored, titles, visitor
 from tests.support.clients import wait_for
 
 RATING = "<eigenlink-rating></eigenlink-rating>"
-
-
-def early(*calls):
-    return f"<script>(window.eigenlink ||= []).push(...{list(map(list, calls))})</script>"
 
 
 def test_before_consent_lists_follow_the_page_and_nothing_is_kept(website, gate, page):

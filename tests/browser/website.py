@@ -111,6 +111,11 @@ class Website:
         return [event["rating"] for event in self.api.events_of(user) if event["type"] == "rating"]
 
 
+def early(*calls):
+    """Calls that a page makes before the script has loaded."""
+    return f"<script>(window.eigenlink ||= []).push(...{list(map(list, calls))})</script>"
+
+
 def stored(page):
     return page.evaluate("({...localStorage})")
 

@@ -2,7 +2,7 @@
 
 import random
 import re
-from itertools import cycle
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from eigenlink.site import Site
@@ -32,7 +32,7 @@ _SUBJECTS = {
 _PHRASES = (
     *("a beginner’s guide to {}", "{}, explained", "ten questions about {}", "notes on {}"),
     *("a short history of {}", "{} in pictures", "getting to know {}", "in praise of {}"),
-    *("five myths about {}", "a closer look at {}", "{}: where to start", "a year of {}"),
+    *("five myths about {}", "a closer look at {}", "{}: where to start", "{}: a reading list"),
 )
 
 
@@ -51,11 +51,11 @@ class Topic(NamedTuple):
     links: list[Link]  # the most appealing first
 
 
-def _topic(name: str, subjects: list[str]) -> Topic:
+def _topic(number: int, name: str, subjects: list[str]) -> Topic:
     rng, path = random.Random(name), f"{ROOT}/{name.lower()}"
     # Both go round in turn, so that no title comes twice and links side by side differ.
     each = rng.sample(subjects, len(subjects)) * LINKS_PER_SUBJECT
-    phrases = cycle(rng.sample(_PHRASES, len(_PHRASES)))
+    phrases = islice(cycle(_PHRASES), 5 * number, None)
     titled = [(next(phrases).format(subject), subject) for subject in each]
     links = [
         Link(f"{path}/{_slug(title)}", title[0].upper() + title[1:], name, subject, rank**-0.5)
@@ -68,7 +68,10 @@ def _slug(title: str) -> str:
     return re.sub(r"\W+", "-", title.lower().replace("’", ""))
 
 
-TOPICS = [_topic(name, subjects.split(", ")) for name, subjects in _SUBJECTS.items()]
+TOPICS = [
+    _topic(number, name, subjects.split(", "))
+    for number, (name, subjects) in enumerate(_SUBJECTS.items())
+]
 LINKS = {link.item: link for topic in TOPICS for link in topic.links}
 
 

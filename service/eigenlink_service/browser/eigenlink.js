@@ -253,7 +253,7 @@
   }
 
   function follow(event) {
-    const link = event.composedPath().find((node) => node.matches?.("a[href]"));
+    const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
     if (event.button > 1 || !isWeb(link?.href) || !mayRecord()) return;
     const mark = link.closest("[data-eigenlink]")?.dataset.eigenlink;
     const list = link.closest("eigenlink-list");
@@ -489,12 +489,14 @@
           "Outstanding,Very good,Better than average,Average,Below average,Poor,Very poor",
         ),
       );
-      const answers = ratings(words.length).reverse().map((rating, index) =>
-        button(words[index], () => {
-          rate(item, rating);
-          close(this.option("thanks", "Thank you"));
-        }),
-      );
+      const answers = ratings(words.length)
+        .reverse()
+        .map((rating, index) =>
+          button(words[index], () => {
+            rate(item, rating);
+            close(this.option("thanks", "Thank you"));
+          }),
+        );
       const [before, after = ""] = this.option("question", "What did you think of {}?").split("{}");
       const legend = make("legend", {}, before, cite(title), after);
       const skip = button(this.option("skip", "Skip"), () => close(""));
@@ -508,18 +510,24 @@
   // In a layer, so that any of the site's rules wins; adopted, so that a strict CSP allows it.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`@layer eigenlink {
-    :is(eigenlink-list, eigenlink-rating, eigenlink-prompt):not([hidden]) { display: block; overflow-wrap: anywhere }
+    :is(eigenlink-list, eigenlink-rating, eigenlink-prompt):not([hidden]) {
+      display: block; overflow-wrap: anywhere
+    }
     eigenlink-list ol { list-style: ""; padding: 0 }
     eigenlink-list li { margin: .6em 0 }
     eigenlink-list small { display: block; opacity: .75 }
-    :is(eigenlink-rating, eigenlink-prompt) fieldset { display: flex; flex-wrap: wrap; align-items: center; min-width: 0 }
+    :is(eigenlink-rating, eigenlink-prompt) fieldset {
+      display: flex; flex-wrap: wrap; align-items: center; min-width: 0
+    }
     eigenlink-rating fieldset { border: 0; margin: 0; padding: 0 }
     eigenlink-rating legend { padding: 0 }
     eigenlink-rating label { position: relative; font-size: 1.6em; width: 1.2em; text-align: center }
     eigenlink-rating label::before { content: "☆" / "" }
     eigenlink-rating label:has(:checked, ~ label :checked)::before { content: "★" / "" }
     eigenlink-rating label:has(:focus-visible) { outline: 2px solid }
-    eigenlink-rating input { position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; opacity: 0; cursor: pointer }
+    eigenlink-rating input {
+      position: absolute; inset: 0; width: 100%; height: 100%; margin: 0; opacity: 0; cursor: pointer
+    }
     eigenlink-rating span { margin: 0 .5em }
     eigenlink-prompt fieldset { gap: .4em }
   }`);
@@ -571,10 +579,14 @@
     push: ([name, value]) => api[name](value),
   };
 
-  // A mistake in a call is logged, and never thrown at the page.
+  const after = (type, action) => document.addEventListener(type, action, { once: true });
+
+  // A mistake in a call is logged, and never thrown at the page. A prerendered page may never be
+  // seen, so its calls wait, as its visit does.
   const api = {};
   for (const name in commands) {
     api[name] = (value) => {
+      if (document.prerendering) return after("prerenderingchange", () => api[name](value));
       try {
         return commands[name](value);
       } catch (error) {
@@ -591,12 +603,9 @@
   window.eigenlink = api;
   if (Array.isArray(early)) early.forEach(api.push);
 
-  // A prerendered page may never be seen.
   (function startWhenSeen() {
-    const awaited = document.prerendering
-      ? "prerenderingchange"
-      : document.readyState === "loading" && "DOMContentLoaded";
-    if (awaited) document.addEventListener(awaited, startWhenSeen, { once: true });
+    if (document.prerendering) after("prerenderingchange", startWhenSeen);
+    else if (document.readyState === "loading") after("DOMContentLoaded", startWhenSeen);
     else start();
   })();
 })();
