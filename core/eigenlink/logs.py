@@ -3,7 +3,14 @@
 import json
 import logging
 import os
+import re
+from contextvars import ContextVar
 from datetime import UTC, datetime
+
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
+
+# Eigenlink logs no key or token, but gunicorn quotes a request that it can't read or answer.
+_SECRET = re.compile(r"""(\b(?:key=|token=|bearer +|sk_))[^\s&'"]+""", re.IGNORECASE)
 
 
 class JsonFormatter(logging.Formatter):
@@ -14,11 +21,13 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": _without_secrets(record.getMessage()),
             **getattr(record, "fields", {}),
         }
+        if current := request_id.get():
+            line["request_id"] = current
         if record.exc_info:
-            line["traceback"] = self.formatException(record.exc_info)
+            line["traceback"] = _without_secrets(self.formatException(record.exc_info))
         return json.dumps(line)
 
 
@@ -27,3 +36,7 @@ def configure_logging() -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("eigenlink").setLevel(os.environ.get("EIGENLINK_LOG_LEVEL", "info").upper())
+
+
+def _without_secrets(text: str) -> str:
+    return _SECRET.sub(r"\1...", text)

@@ -59,9 +59,13 @@ def borrowed_redis(folder: Path) -> Iterator[str]:
         yield url
 
 
+def holds_data(folder: Path) -> bool:
+    return (folder / "appendonlydir").is_dir()
+
+
 def _start(folder: Path, url: str, supervisor: Supervisor) -> None:
-    # `make` installs Redis beside the environment's Python.
-    path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+    # `make` puts Redis beside the environment's Python, where PATH has none or too old a one.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
     program = shutil.which("redis-server", path=path) or shutil.which("valkey-server", path=path)
     if not program:
         raise EigenlinkError(

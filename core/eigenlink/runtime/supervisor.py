@@ -90,11 +90,12 @@ class Supervisor:
 
 
 def _stop(child: Child) -> None:
-    if not (child.process and child.is_running):
+    if not child.process:
         return
-    descendants = []
+    descendants = []  # even of a child that has just died, the group may live on
     with suppress(psutil.Error):
-        descendants = psutil.Process(child.process.pid).children(recursive=True)
+        if child.is_running:
+            descendants = psutil.Process(child.process.pid).children(recursive=True)
     child.process.terminate()
     with suppress(subprocess.TimeoutExpired):
         child.process.wait(STOP_SECONDS)

@@ -60,6 +60,11 @@ def open_site(space: Space) -> None:
         raise ConflictError(f"the site {space.name} exists already")
 
 
+def replace_site(space: Space) -> None:
+    """Processes keep to the name's old space until it is destroyed, and then open this one."""
+    space.database.call("HSET", _SITES_KEY, space.name, space.id)
+
+
 def delete_site(space: Space) -> None:
     space.database.call("HDEL", _SITES_KEY, space.name)
     space.destroy()

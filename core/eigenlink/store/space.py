@@ -66,15 +66,20 @@ class Space:
             cursor, flat = self.read("HSCAN", key, cursor or 0, "COUNT", count)
             yield list(zip(flat[::2], flat[1::2], strict=True))
 
-    def destroy(self) -> None:
-        # Without its meta hash the site takes no more writes, so the scan misses nothing.
-        self.read("UNLINK", "meta")
+    def key_pages(self) -> Iterator[list[bytes]]:
+        """All the site's keys, with their prefix. A key may come twice."""
         cursor = None
         while cursor != b"0":
             scan = ("SCAN", cursor or 0, "MATCH", f"{self.prefix}*", "COUNT", 2000)
             cursor, keys = self.shard.call(*scan)
             if keys:
-                self.shard.call("UNLINK", *keys)
+                yield keys
+
+    def destroy(self) -> None:
+        # Without its meta hash the site takes no more writes, so the scan misses nothing.
+        self.read("UNLINK", "meta")
+        for keys in self.key_pages():
+            self.shard.call("UNLINK", *keys)
 
 
 def lua(*values: object) -> bytes:

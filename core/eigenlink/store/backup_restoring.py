@@ -1,0 +1,172 @@
+"""Writing a backup into a space that nobody sees, and then making that space the site."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from eigenlink.errors import ConflictError, EigenlinkError, NotFoundError
+from eigenlink.keys import DEFAULT_SITE, Keys, new_key
+from eigenlink.settings import Settings
+from eigenlink.store import backup_file as file
+from eigenlink.store import sites
+from eigenlink.store.backup_taking import STEP_BYTES
+from eigenlink.store.blobs import remove_site_folder
+from eigenlink.store.caches import CacheEntry
+from eigenlink.store.config import Config, read_config
+from eigenlink.store.connection import Argument, Database
+from eigenlink.store.records import RECORD
+from eigenlink.store.site import SiteStore
+from eigenlink.store.space import Space
+from eigenlink.store.work import Work
+
+_RESTORING_KEY = "eigenlink:restoring"  # the spaces that a killed restore may have left behind
+# Fields of the meta hash that tell how the new space was filled, and not the old one.
+_MADE_ANEW = {"config", "config_tag", "events", "archives", "placings", "erased_at"}
+
+
+def restore(
+    backup: file.Backup,
+    database: Database,
+    cache: Path,
+    name: str,
+    replace: bool = False,
+    on_part: Callable[[file.Part], None] = lambda part: None,
+) -> None:
+    """Makes the backup the site of this name. On any failure, the site stays as it was."""
+    config = _config_for(name, backup.start, _displaced(database, name, replace))
+    with _staged(database, cache, name, config) as store:
+        filling = _Filling(store, backup.start.meta)
+        for part in backup.parts():
+            filling.add(part)
+            on_part(part)
+        filling.finish()
+        store.space.shard.confirm()
+        # Asked again, as the site may have been made or used meanwhile.
+        if old := _displaced(database, name, replace):
+            database.call("SADD", _RESTORING_KEY, f"{name} {old.id}")
+            sites.replace_site(store.space)
+        else:
+            sites.open_site(store.space)
+
+
+def _displaced(database: Database, name: str, replace: bool) -> Space | None:
+    try:
+        old = sites.find_site(database, name)
+    except NotFoundError:
+        return None
+    is_untouched = not any(old.counters("sequence", "items"))
+    if replace or (
+        name == DEFAULT_SITE and is_untouched and read_config(old)[0].settings == Settings()
+    ):
+        return old
+    raise ConflictError(
+        f"the site {name} exists, with {old.counters('events')[0]:,} events: "
+        "give --replace to overwrite it, or --site with another name"
+    )
+
+
+def _config_for(name: str, start: file.Start, old: Space | None) -> Config:
+    """A key names its site, so under another name the backup's keys are of no use."""
+    config = msgspec.json.decode(start.meta["config"], type=Config)
+    if name == start.site and config.keys.secret_digest:
+        return config
+    keys = read_config(old)[0].keys if old else Keys("", new_key("public", name))
+    if name == start.site:  # it was only ever used from the command line
+        keys = msgspec.structs.replace(keys, public=config.keys.public)
+    return msgspec.structs.replace(config, keys=keys)
+
+
+@contextmanager
+def _staged(database: Database, cache: Path, name: str, config: Config) -> Iterator[SiteStore]:
+    _sweep(database, cache)
+    store = SiteStore(sites.new_space(database, name, config), cache)
+    try:
+        with suppress(NotFoundError), store.work.lease("restore"):
+            database.call("SADD", _RESTORING_KEY, f"{name} {store.space.id}")
+            yield store
+            return
+        raise ConflictError(f"another command removed the site {name} during the restore")
+    finally:
+        with suppress(EigenlinkError):
+            _sweep(database, cache)
+
+
+def _sweep(database: Database, cache: Path) -> None:
+    """Removes the spaces that are neither being filled nor a site."""
+    for member in database.call("SMEMBERS", _RESTORING_KEY):
+        space = Space(database, *member.decode().split())
+        if Work(space).is_leased("restore"):
+            continue
+        if space.prefix not in (site.prefix for site in sites.all_sites(database)):
+            space.destroy()
+            remove_site_folder(space, cache)
+        database.call("SREM", _RESTORING_KEY, member)
+
+
+class _Filling:
+    def __init__(self, store: SiteStore, meta: dict[str, str]) -> None:
+        self._store, self._space, self._meta = store, store.space, meta
+        self._steps, self._catalogue = 0, int(meta["catalogue"])
+        self._space.set(revision=meta["revision"])
+
+    def add(self, part: file.Part) -> None:
+        match part:
+            case file.Steps(entries):
+                self._steps += sum(map(len, entries)) // STEP_BYTES
+                self._space.write(("LPUSH", "feed", *entries))
+            case file.Chunk(key, data):
+                self._space.write(("RPUSH", key, data))
+            case file.Catalogue(first, items):
+                self._space.write(*self._item_commands(first, items))
+            case file.Users(records):
+                self._add_histories(records)
+            case file.Places(places):
+                heads = self._store.histories.heads([user for user, _ in places])
+                rows = zip(places, heads, strict=True)
+                self._store.caches.write(
+                    [CacheEntry(user, head.revision, "places", at) for (user, at), head in rows]
+                )
+            case file.Plain(command, key, values, expires):
+                expiry = [("PEXPIREAT", key, expires)] if expires >= 0 else []
+                self._space.write((command, key, *values), *expiry)
+
+    def finish(self) -> None:
+        meta = self._meta
+        (revision,) = self._space.counters("revision")
+        kept = {name: value for name, value in meta.items() if name not in _MADE_ANEW}
+        moved = {
+            "revision": revision,
+            # Whether a refit is due depends on the distance between the two.
+            "tried_revision": int(meta.get("tried_revision", 0)) + revision - int(meta["revision"]),
+            "catalogue": self._catalogue,
+            "steps_dropped": int(meta["steps"]) - self._steps,
+        }
+        self._space.write(("HDEL", "meta", "erased_at"), ("HSET", "meta", *_flat(kept | moved)))
+
+    def _add_histories(self, packed: dict[str, bytes]) -> None:
+        # A rewrite may pass Redis's memory limit, so that erasure can. This write may not.
+        self._space.write(("HINCRBY", "meta", "events", 0))
+        histories = [np.frombuffer(records, RECORD) for records in packed.values()]
+        self._store.histories.rewrite(list(packed), lambda old: (histories, b""))
+
+    def _item_commands(
+        self, first: int, items: Sequence[file.Item]
+    ) -> Iterator[tuple[Argument, ...]]:
+        for number, item in enumerate(items, first):
+            yield "RPUSH", "ids", item.id
+            yield "HSET", "numbers", item.id, number
+            if item.changed and item.entry:
+                self._catalogue = max(self._catalogue, item.changed)
+                yield "HSET", "entries", number, item.entry
+                yield "ZADD", "changed", item.changed, number
+                if item.text is not None:
+                    yield "HSET", "texts", number, item.text
+                if item.rewritten:
+                    yield "ZADD", "rewritten", item.rewritten, number
+
+
+def _flat(fields: dict[str, str | int]) -> Iterable[Argument]:
+    return (part for pair in fields.items() for part in pair)

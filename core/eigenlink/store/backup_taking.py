@@ -1,0 +1,161 @@
+"""Reading a site as it was at one moment, while it goes on serving.
+
+Events that arrive later are left out by their sequence numbers. A merge or an erasure first sets
+the old history aside in the hash `frozen`, which is read last and overrides what was read before.
+"""
+
+import secrets
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from eigenlink.errors import EigenlinkError, UnavailableError
+from eigenlink.store import backup_file as file
+from eigenlink.store.blobs import CHUNK_BYTES, DamagedError
+from eigenlink.store.fits import Fit
+from eigenlink.store.records import RECORD, Head
+from eigenlink.store.site import SiteStore
+from eigenlink.store.space import Space
+from eigenlink.times import now
+
+STEP_BYTES = 24
+_PAGE = 200
+_FROZEN_SECONDS = 600  # since the last part, so that a killed backup leaves nothing for long
+
+# Every other family of keys is copied as it is.
+_NOT_COPIED = {
+    # These have parts of their own,
+    *("meta", "heads", "archive", "seen", "feed", "model", "counts", "places", "active"),
+    *("ids", "numbers", "entries", "texts", "changed", "rewritten"),
+    # and these are caches, or last a day at most.
+    *("list", "folded", "id", "marks", "lease", "frozen"),
+}
+
+
+def parts_of(store: SiteStore) -> Iterator[file.Part]:
+    space, token = store.space, secrets.token_hex(8)
+    with _turn(store) as stack:
+        flat = [part.decode() for part in space.run("freeze", token, _FROZEN_SECONDS, "begin")]
+        stack.callback(_thaw, space, token)
+        for part in _parts(store, dict(zip(flat[::2], flat[1::2], strict=True))):
+            if not space.run("freeze", token, _FROZEN_SECONDS):
+                raise UnavailableError("the backup stood still for too long: run it again")
+            yield part
+
+
+def _turn(store: SiteStore) -> ExitStack:
+    """Waits until no other backup of the site is under way."""
+    while True:
+        with ExitStack() as stack:
+            if stack.enter_context(store.work.lease("backup")).taken:
+                return stack.pop_all()
+        time.sleep(0.1)
+
+
+def _thaw(space: Space, token: str) -> None:
+    with suppress(EigenlinkError):
+        space.run("freeze", token, 0)
+
+
+def _parts(store: SiteStore, meta: dict[str, str]) -> Iterator[file.Part]:
+    space, blobs = store.space, {}
+    # Opened first, as a refit may soon drop them. One that is damaged is rebuilt after a restore.
+    for kind, stored in ("model", store.models), ("counts", store.snapshots):
+        try:
+            if meta[kind]:
+                blobs[f"{kind}:{meta[kind]}"] = stored.open(meta[kind])
+        except DamagedError:
+            meta |= {kind: "", "tried_at" if kind == "model" else "counted_steps": "0"}
+    meta["fits"] = _with_one_model(meta.get("fits", "[]"), meta["model"])
+    yield file.Start(space.name, now(), meta)
+    yield from _feed(space, meta)
+    for key, data in blobs.items():
+        for start in range(0, len(data), CHUNK_BYTES):
+            yield file.Chunk(key, data[start : start + CHUNK_BYTES])
+    yield from _catalogue(store, int(meta["items"]))
+    yield from _batches(_histories(store), int(meta["sequence"]))
+    places = ((user, place) for _, user, place in store.caches.places_since(0))
+    while some := list(islice(places, _PAGE)):
+        yield file.Places(some)
+    keys = (key.decode().removeprefix(space.prefix) for page in space.key_pages() for key in page)
+    for key in {key for key in keys if key.partition(":")[0] not in _NOT_COPIED}:
+        yield from _plain(space, key)
+    yield file.End()
+
+
+def _with_one_model(stored: str, model: str) -> str:
+    fits = [
+        replace(f, status="retired") if f.status in ("serving", "kept") and f.model != model else f
+        for f in msgspec.json.decode(stored, type=list[Fit])
+    ]
+    return msgspec.json.encode(fits).decode()
+
+
+def _feed(space: Space, meta: dict[str, str]) -> Iterator[file.Steps]:
+    """The steps that the snapshot lacks. Any that the feed drops meanwhile are counted again."""
+    end, wanted = int(meta["feed_end"]), int(meta["steps"]) - int(meta.get("counted_steps", 0))
+    while wanted > 0 and (entries := space.run("feed_before", end, 50)):
+        end, wanted = end - len(entries), wanted - sum(map(len, entries)) // STEP_BYTES
+        yield file.Steps(entries[::-1])
+
+
+def _catalogue(store: SiteStore, count: int) -> Iterator[file.Catalogue]:
+    for first in range(0, count, _PAGE):
+        numbers = range(first, min(first + _PAGE, count))
+        # In this order, no revision is read without the entry that it announces.
+        rewritten, changed = (
+            [int(score or 0) for score in store.space.read("ZMSCORE", key, *numbers)]
+            for key in ("rewritten", "changed")
+        )
+        entries, texts = (store.space.read("HMGET", key, *numbers) for key in ("entries", "texts"))
+        ids = store.items.ids(first, numbers.stop)
+        rows = zip(ids, entries, texts, changed, rewritten, strict=True)
+        yield file.Catalogue(first, [file.Item(*row) for row in rows])
+
+
+def _histories(store: SiteStore) -> Iterator[tuple[str, bytes]]:
+    for page in store.space.scan("heads"):
+        for name, stored in page:
+            user, head = name.decode(), Head.read(stored)
+            yield (
+                user,
+                store.histories.read(user).records.tobytes() if head.archive else head.packed,
+            )
+    for page in store.space.scan("frozen", _PAGE):
+        yield from ((name.decode(), packed) for name, packed in page if name)
+
+
+def _batches(histories: Iterable[tuple[str, bytes]], last_sequence: int) -> Iterator[file.Users]:
+    batch: dict[str, bytes] = {}
+    size = 0
+    for user, packed in histories:
+        records = np.frombuffer(packed, RECORD)
+        later = records["sequence"] > last_sequence
+        batch[user], size = records[~later].tobytes() if later.any() else packed, size + len(packed)
+        if len(batch) == _PAGE or size >= CHUNK_BYTES:
+            yield file.Users(batch)
+            batch, size = {}, 0
+    yield file.Users(batch)
+
+
+def _plain(space: Space, key: str) -> Iterator[file.Plain]:
+    kind, expires = space.read("TYPE", key).decode(), space.read("PEXPIRETIME", key)
+    if kind == "string" and (value := space.read("GET", key)) is not None:
+        yield file.Plain("SET", key, [value], expires)
+    elif kind == "list":
+        for start in range(0, space.read("LLEN", key), _PAGE):
+            if values := space.read("LRANGE", key, start, start + _PAGE - 1):
+                yield file.Plain("RPUSH", key, values, expires)
+    elif kind in ("hash", "set", "zset"):
+        command: Any = {"hash": "HSET", "set": "SADD", "zset": "ZADD"}[kind]
+        cursor = None
+        while cursor != b"0":
+            cursor, values = space.read(f"{command[0]}SCAN", key, cursor or 0, "COUNT", _PAGE)
+            if values:  # ZADD takes a score before its member
+                yield file.Plain(command, key, values[::-1] if kind == "zset" else values, expires)

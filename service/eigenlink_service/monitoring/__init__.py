@@ -1,0 +1,1 @@
+"""What an operator sees: request ids, request counts and `/metrics`."""
