@@ -78,7 +78,7 @@ def _orthonormal(basis: Floats) -> Floats:
     precise = basis.astype(np.float64)
     squares, rotation = np.linalg.eigh(precise.T @ precise)
     real = squares > squares[-1] * NEGLIGIBLE**4
-    return (precise @ (rotation[:, real] / np.sqrt(squares[real]))).astype(basis.dtype)
+    return np.asarray(precise @ (rotation[:, real] / np.sqrt(squares[real])), basis.dtype)
 
 
 def _eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:

@@ -136,11 +136,13 @@ class Live:
         with np.errstate(divide="ignore"):
             self._heat[items] += np.log2(left / np.maximum(self.visitors[items], 1))[:, None]
         self.visitors[items] = left
-        self._elect(np.arange(self._size))
+        self._latest = [item for item in self._latest if self.visitors[item]]
+        self._elect(items)
 
     def heat(self, items: Ints) -> Floats:
         """Items by half-lives: the number of visitors, with the earlier ones faded."""
-        return np.exp2(self._heat.take(items, 0) - self.clock / HALF_LIVES)
+        heat: Floats = np.exp2(self._heat.take(items, 0) - self.clock / HALF_LIVES)
+        return heat
 
     def lately(self, items: Ints) -> Floats:
         """How much each item is visited lately. On a young site, every visitor is recent."""
@@ -155,12 +157,15 @@ class Live:
         return np.concatenate((self._leaders, np.array(self._latest, np.intp)))
 
     def snapshot(self) -> Counts:
-        visitors, first_seen, last_seen, heat = (
-            array[: self._size].copy()
-            for array in (self.visitors, self.first_seen, self.last_seen, self._heat)
+        return Counts(
+            clock=self.clock,
+            visitors=self.visitors[: self._size].copy(),
+            first_seen=self.first_seen[: self._size].copy(),
+            last_seen=self.last_seen[: self._size].copy(),
+            heat=self._heat[: self._size].copy(),
+            latest=np.array(self._latest, np.int32),
+            links=self.links.table(),
         )
-        latest = np.array(self._latest, np.int32)
-        return Counts(self.clock, visitors, first_seen, last_seen, heat, latest, self.links.table())
 
     def _count_one(self, item: int, time: int) -> None:
         self.clock += 1

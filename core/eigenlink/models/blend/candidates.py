@@ -14,6 +14,8 @@ CANDIDATES = 300
 LINKED = 5  # the live links of so many of the latest items count
 
 # What each finding is worth when there are more than `CANDIDATES`.
+WORTH = {True: (1.5, 0.5, 1.0), False: (1.5, 0.5, 0.15)}  # direct, indirect, linked; by `ordered`
+TREND_WORTH = {True: 1.0, False: 0.03}
 RECENCY = (1 + 2 * 0.7 ** np.arange(RECENT_ITEMS, dtype=np.float32))[:, None]
 LINK_WORTH = np.outer(0.5 ** np.arange(LINKED), [4, 1, 1, 0.5]).ravel()
 FIRST_LINKS = np.arange(LINKED) * KINDS
@@ -26,11 +28,13 @@ class Candidates(NamedTuple):
     own: int  # so many come first, and are the method's own; the others were asked for
     direct: Floats  # the user's items by candidates: the strength of a direct neighbour
     indirect: Floats
-    links: Floats  # the user's latest items and the kinds of link, by candidates: live counts
+    links: (
+        Floats | Ints
+    )  # the user's latest items and the kinds of link, by candidates: live counts
 
 
 def candidates(
-    space: Space, live: Live, liked: Ints, seen: Ints, also: Ints | None, ordered: bool = True
+    space: Space, live: Live, liked: Ints, seen: Ints, also: Ints | None, ordered: bool
 ) -> Candidates:
     """The liked items' neighbours and links, and what trends, less `seen`; then all of `also`."""
     rows, split = space.rows(liked), space.neighbours.direct
@@ -58,9 +62,8 @@ def candidates(
     promise[1] = np.bincount(by_near[:, split:].ravel(), weighted[:, split:].ravel(), size)
     promise[2] = np.sqrt(np.bincount(by_link, counts * LINK_WORTH.take(kinds), size))
     promise[:, slots[size - len(seen) :]] = 0
-    worth = (1.5, 0.5, 1.0) if ordered else (1.5, 0.5, 0.15)
-    total = worth / promise.max(1, initial=1e-9) @ promise
-    total[slots[links_end:trending_end]] += 1 if ordered else 0.03
+    total = WORTH[ordered] / promise.max(1, initial=1e-9) @ promise
+    total[slots[links_end:trending_end]] += TREND_WORTH[ordered]
     total[slots[size - len(seen) :]] = 0
     chosen = (total > 0).nonzero()[0]
     if len(chosen) > CANDIDATES:

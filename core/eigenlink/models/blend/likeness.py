@@ -18,7 +18,7 @@ def likeness(space: Space, live: Live, sources: Ints, also: Ints | None) -> tupl
     It is the cosine in the feature space, plus shared visitors and live links, both damped by the
     candidate's own traffic so that a hub is not like everything.
     """
-    found = candidates(space, live, sources, sources, also)
+    found = candidates(space, live, sources, sources, also, ordered=True)
     visitors = live.visitors[found.items] + 10.0
     links = np.zeros(found.direct.shape)
     links[:LINKED] = found.links.reshape(LINKED, KINDS, -1).sum(1)[: len(sources)]

@@ -12,7 +12,7 @@ from eigenlink.models.blend.judging import Holdout, judge, judged_rows
 from eigenlink.models.blend.likeness import diversified, likeness
 from eigenlink.models.blend.network import Network
 from eigenlink.models.blend.signals import signals
-from eigenlink.models.blend.space import ONE, Space
+from eigenlink.models.blend.space import Space, Trait
 from eigenlink.models.blend.taste import Scale, Taste, scale_of
 from eigenlink.models.blend.training import LEAST_EXAMPLES, learn
 from eigenlink.models.events import Bools, Floats, History, Ints, Log
@@ -79,7 +79,10 @@ class Blend:
         """The model's own candidates, none of them in the history, and every item in `also`."""
         found = signals(self.space, live, history, self.scale, self.ordered, also)
         # Every example that the network learned from had a history to go by.
-        return _ranking(found.items, (self.network if found.personal else FIXED).scores(found))
+        scores = (self.network if found.personal else FIXED).scores(found)
+        if also is not None:  # and none had a candidate that nobody had opened
+            scores[live.visitors[found.items] == 0] = scores.min(initial=0)
+        return _ranking(found.items, scores)
 
     def similar(self, item: int, live: Live, also: Ints | None = None) -> Ranking:
         """Items like this one, and every other item in `also`."""
@@ -91,7 +94,9 @@ class Blend:
         """For each item, the user's own items that count most for it, if any do."""
         taste = Taste.of(history, self.scale)
         found, alike = likeness(self.space, live, taste.items, items)
-        reasons = alike.T * taste.worth() * (found[:, None] != taste.items)
+        reasons = alike.T * (found[:, None] != taste.items)
+        if taste.worth is not None:
+            reasons *= taste.worth
         by_item = dict(zip(found.tolist(), reasons, strict=True))
         return [
             [int(taste.items[at]) for at in top(row, count) if row[at] > max(row.max() / 4, 0.01)]
@@ -104,7 +109,7 @@ class Blend:
 
     def knows(self, item: int) -> bool:
         """Whether the item had a visitor when the model was fitted."""
-        return item >= 0 and bool(self.space.traits[self.space.rows(np.array(item)), ONE])
+        return item >= 0 and bool(self.space.traits[self.space.rows(np.array(item)), Trait.KNOWN])
 
     def features(self, history: History) -> Floats:
         """The user's place in the feature space: r·V."""
@@ -118,7 +123,7 @@ class Blend:
         users = np.arange(len(histories)).repeat([len(history.items) for history in histories])
         items, columns = np.unique(visited, return_inverse=True)
         rows = csr_array((weights >= 0, (users, columns)), shape=(len(histories), len(items)))
-        return rows @ self.space.inputs(items)
+        return np.asarray(rows @ self.space.inputs(items))
 
     def vectors(self, items: Ints) -> Floats:
         """Items by features, each of length 1, or 0 if the item is unknown."""

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from eigenlink.models.blend.signals import CONTEXT, SIGNALS, Signals
+from eigenlink.models.blend.layout import CONTEXT, OPINIONS, SIGNALS
+from eigenlink.models.blend.signals import Signals
 from eigenlink.models.events import Bools, Floats
 
 # What a site starts with, and what training is drawn back to.
@@ -26,14 +27,14 @@ FIXED = {
 }
 # People do open what is like a film they hated. So that a dislike always pushes down and a liking
 # always pulls up, these signals bypass the hidden layer and training may only strengthen them.
-ONE_WAY = np.isin(SIGNALS, ("liked", "disliked"))
+ONE_WAY = np.isin(SIGNALS, OPINIONS)
 
 SEED = 0
 HIDDEN = 48
 EPOCHS = 16
 BATCH = 32
 RATE = 0.01
-DECAY = 1e-3
+DECAY = 1.5e-3
 DOUBT = 10.0  # the decay grows by this, divided by the number of examples
 
 

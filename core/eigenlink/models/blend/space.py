@@ -18,13 +18,26 @@ RANK = 256
 USER_DAMPING = 0.35
 ITEM_DAMPING = 0.4
 USER_ITEMS = 1000  # a user's latest that count: the work grows with the square of this
-
-# The columns of `Space.traits`. An item's codes times INPUT are what a visit adds to a user's
-# features, times OUTPUT what scores those features, and times UNIT and S a vector of length 1.
-INPUT, OUTPUT, UNIT, RESIDUAL, COMMONNESS, RARITY, ONE, LOG_DEGREE = range(8)
-# The rows of `Space.filters`, which weigh the features: by 1, S, S², S⁶ and S² / (S² + RIDGE).
-FLAT, SPECTRUM, SMOOTH, BROAD, RIDGED = range(5)
 RIDGE = 1.0
+
+
+class Trait:
+    """The columns of `Space.traits`."""
+
+    INPUT = 0  # times an item's codes: what a visit adds to a user's features
+    OUTPUT = 1  # times its codes: what scores those features
+    REGRESSED = 2  # the same, as if the item were regressed on all others: a low-rank EASE
+    UNIT = 3  # times its codes and S: a vector of length 1
+    COMMONNESS = 4
+    RARITY = 5
+    LOG_DEGREE = 6
+    KNOWN = 7  # 1, but for the empty row
+
+
+class Filter:
+    """The rows of `Space.filters`, which weigh the features: by 1, S, S², S⁶, S² / (S² + RIDGE)."""
+
+    FLAT, SPECTRUM, SMOOTH, BROAD, RIDGE = range(5)
 
 
 @dataclass(frozen=True)
@@ -54,13 +67,15 @@ class Space:
         filters = np.array([spectrum**0, spectrum, spectrum**2, spectrum**6, ridged])
         scales = np.abs(vectors).max(1, initial=1e-12) / 127
         codes = np.rint(vectors / scales[:, None]).astype(np.int8)
-        traits = np.zeros((len(items) + 1, LOG_DEGREE + 1), np.float32)
-        traits[:-1, INPUT] = scales * degrees**-ITEM_DAMPING
-        traits[:-1, OUTPUT] = scales * degrees**ITEM_DAMPING
-        traits[:-1, RESIDUAL] = traits[:-1, OUTPUT] / np.maximum(1 - vectors**2 @ ridged, 1e-3)
-        traits[:-1, UNIT] = 1 / np.maximum(np.linalg.norm(codes * spectrum, axis=1), 1e-3)
-        traits[:-1, COMMONNESS], traits[:-1, RARITY] = degrees**0.3, degrees**-0.3
-        traits[:-1, ONE], traits[:-1, LOG_DEGREE] = 1, np.log1p(2 * degrees)
+        traits = np.zeros((len(items) + 1, Trait.KNOWN + 1), np.float32)
+        traits[:-1, Trait.INPUT] = scales * degrees**-ITEM_DAMPING
+        traits[:-1, Trait.OUTPUT] = scales * degrees**ITEM_DAMPING
+        traits[:-1, Trait.REGRESSED] = traits[:-1, Trait.OUTPUT] / np.maximum(
+            1 - vectors**2 @ ridged, 1e-3
+        )
+        traits[:-1, Trait.UNIT] = 1 / np.maximum(np.linalg.norm(codes * spectrum, axis=1), 1e-3)
+        traits[:-1, Trait.COMMONNESS], traits[:-1, Trait.RARITY] = degrees**0.3, degrees**-0.3
+        traits[:-1, Trait.KNOWN], traits[:-1, Trait.LOG_DEGREE] = 1, np.log1p(2 * degrees)
 
         places = np.full(log.n_items + 1, len(items), np.int32)
         places[items] = np.arange(len(items))
@@ -70,15 +85,23 @@ class Space:
     def rows(self, items: Ints) -> Ints:
         return self.places.take(items, mode="clip")
 
+    def describe(self, items: Ints) -> tuple[Floats, Floats]:
+        """Items by codes, and traits by items."""
+        rows = self.rows(items)
+        return self.codes.take(rows, 0).astype(np.float32), self.traits.take(rows, 0).T
+
     def inputs(self, items: Ints) -> Floats:
         """What a visit to each item adds to a user's features."""
         rows = self.rows(items)
-        return self.codes[rows] * self.traits[rows, INPUT, None]
+        return self.codes[rows] * self.traits[rows, Trait.INPUT, None]
 
     def directions(self, items: Ints) -> Floats:
         """The items' rows of V·S at length 1, or 0 for unknown items."""
         rows = self.rows(items)
-        return self.codes[rows] * self.filters[SPECTRUM] * self.traits[rows, UNIT, None]
+        scaled: Floats = (
+            self.codes[rows] * self.filters[Filter.SPECTRUM] * self.traits[rows, Trait.UNIT, None]
+        )
+        return scaled
 
 
 def _counted(log: Log) -> Ints:

@@ -9,13 +9,15 @@ from eigenlink.models.events import Floats, History, Ints, Log
 Scale = tuple[float, float]
 RECENT_EVENTS = 500
 RECENT_ITEMS = 200
+LEAST_WORTH = 0.01
 
 
 class Taste(NamedTuple):
     """A user's latest distinct items, most recent first, without those that they disliked."""
 
     items: Ints
-    opinions: dict[int, float]  # from -1 to 1, on the items that had more than a visit
+    worth: Floats | None  # of each: 1 for a visit, up to 2 for a liking; None if all are 1
+    opinions: dict[int, float]  # from -1 to 1, on items that were liked or disliked, latest first
 
     @classmethod
     def of(cls, history: History, scale: Scale) -> Self:
@@ -23,24 +25,19 @@ class Taste(NamedTuple):
         latest = list(dict.fromkeys(reversed(visited)))
         weights, ratings = history.weights[-RECENT_EVENTS:], history.ratings[-RECENT_EVENTS:]
         is_rating = ratings == ratings
-        voiced = ((weights != 1) | is_rating).nonzero()[0]
-        opinions: dict[int, float] = {}
-        if len(voiced):
-            said = opinions_of(weights[voiced], ratings[voiced], scale).tolist()
-            verdicts: dict[int, float] = {}
-            for at, opinion, rated in zip(voiced.tolist(), said, is_rating[voiced], strict=True):
-                if rated or opinion < 0:
-                    verdicts[visited[at]] = opinion
-                else:
-                    opinions[visited[at]] = max(opinion, opinions.get(visited[at], 0))
-            opinions |= verdicts  # a long read does not outweigh the last rating or dislike
-            opinions = {item: opinions[item] for item in latest if opinions.get(item)}
-            latest = [item for item in latest if opinions.get(item, 0) >= 0]
-        return cls(np.array(latest[:RECENT_ITEMS], np.intp), opinions)
+        if not np.count_nonzero((weights != 1) | is_rating):
+            return cls(np.array(latest[:RECENT_ITEMS], np.intp), None, {})
 
-    def worth(self) -> Floats:
-        """How much each item counts: 1 for a visit, and up to 2 for a liking."""
-        return np.array([1 + self.opinions.get(item, 0) for item in self.items.tolist()], "f4")
+        # An item's heaviest event stands, unless it was rated or disliked: then the last of those.
+        is_verdict = is_rating | (weights < 0)
+        order = np.lexsort((np.where(is_verdict, 0, weights), is_verdict)).tolist()
+        standing = {visited[at]: at for at in order}
+        rows = np.array([standing[item] for item in latest])
+        opinions = opinions_of(weights[rows], ratings[rows], scale)
+        kept = np.flatnonzero(opinions >= 0)[:RECENT_ITEMS]
+        worth = (1 + opinions) * weights[rows].clip(LEAST_WORTH, 1)
+        voiced = {item: said for item, said in zip(latest, opinions.tolist(), strict=True) if said}
+        return cls(np.array(latest)[kept], worth[kept], voiced)
 
 
 def opinions_of(weights: Floats, ratings: Floats, scale: Scale) -> Floats:

@@ -1,12 +1,11 @@
 """Learning the blend: replay hidden steps, and fit the network to what was really opened."""
 
-import re
-
 import numpy as np
 
 from eigenlink.models.blend.holdout import Split
+from eigenlink.models.blend.layout import CONTEXT, ORDER_WORDS, SIGNALS
 from eigenlink.models.blend.network import Examples, Network
-from eigenlink.models.blend.signals import CONTEXT, SIGNALS, signals
+from eigenlink.models.blend.signals import signals
 from eigenlink.models.blend.space import Space
 from eigenlink.models.blend.taste import Scale, opinions_of
 from eigenlink.models.events import Floats, Ints
@@ -15,13 +14,12 @@ LEAST_EXAMPLES = 100
 HARD = 40  # an example keeps its answers and the candidates that look best, so many in all,
 EASY = 40  # and a sample that stands for the others
 PILOT = 2000  # a network learned from so many examples then says which look best
-NEEDS_ORDER = re.compile(r"fading|last|second|older|^log heat|^age|idle|followers|gap|pace")
 
 
 def learn(split: Split, rows: Ints, twin: Space, scale: Scale) -> Network:
     """The network that best finds these hidden steps among the twin's candidates."""
     usable, usable_context = (
-        np.array([split.ordered or not NEEDS_ORDER.search(name) for name in names])
+        np.array([split.ordered or not any(word in name for word in ORDER_WORDS) for name in names])
         for names in (SIGNALS, CONTEXT)
     )
     examples = Examples(
