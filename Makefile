@@ -6,7 +6,10 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
-	--custom-compile-command 'make lock'
+	--custom-compile-command 'make lock' $(ARGS)
+# gunicorn's quick HTTP parser may have to be compiled, so it has a lock of its own and may fail.
+PARSER := gunicorn-h1c
+LOCK_PROJECT := $(LOCK) --no-emit-package $(PARSER) pyproject.toml
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -32,13 +35,13 @@ lint: .venv/has-project .venv/has-dev
 	$(BIN)/lint-imports
 
 lock: .venv/has-lock
-	$(LOCK) $(ARGS) -o requirements/runtime.txt pyproject.toml
-	$(LOCK) $(ARGS) -o requirements/build.txt -c requirements/runtime.txt --group build
-	$(LOCK) $(ARGS) -o requirements/dev.txt -c requirements/runtime.txt -c requirements/build.txt \
-		--extra dev pyproject.toml
-	$(LOCK) $(ARGS) -o requirements/ci.txt -c requirements/dev.txt \
-		--extra peers --group ci pyproject.toml
-	$(LOCK) $(ARGS) -o requirements/lock.txt --group lock
+	$(LOCK_PROJECT) -o requirements/runtime.txt
+	echo $(PARSER) | $(LOCK) -o requirements/parser.txt -
+	$(LOCK) -o requirements/build.txt -c requirements/runtime.txt --group build
+	$(LOCK_PROJECT) -o requirements/dev.txt -c requirements/runtime.txt -c requirements/build.txt \
+		--extra dev
+	$(LOCK_PROJECT) -o requirements/ci.txt -c requirements/dev.txt --extra peers --group ci
+	$(LOCK) -o requirements/lock.txt --group lock
 
 redis: | $(BIN)/pip
 	@$(BIN)/python scripts/get_redis.py
@@ -48,8 +51,13 @@ $(BIN)/pip:
 		{ echo 'Eigenlink needs Python 3.11 or later: install it, or give PYTHON=its path'; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/has-project: pyproject.toml .venv/has-runtime .venv/has-build
+.venv/has-project: pyproject.toml .venv/has-runtime .venv/has-parser .venv/has-build
 	@$(INSTALL) --no-build-isolation --editable .
+	@touch $@
+
+.venv/has-parser: requirements/parser.txt | $(BIN)/pip
+	@$(INSTALL) --require-hashes --requirement $< >.venv/parser.log 2>&1 || \
+		echo 'Using the slower HTTP parser, as $(PARSER) did not build: see .venv/parser.log'
 	@touch $@
 
 .PRECIOUS: .venv/has-%
