@@ -31,6 +31,7 @@ def demo(host: str, port: int, processes: int | None, data_dir: Path) -> None:
     from eigenlink.runtime.service import started
 
     os.environ.update(ONE_THREAD)  # on a busy machine, threads make so small a fit far slower
+    os.environ.setdefault("EIGENLINK_LOG_LEVEL", "warning")
     with opened(data_dir, DEFAULT_SITE) as (site, _):
         filling.refuse_real_data(site)  # before anything listens, or a key is made
     with started(data_dir, (host, port), processes, env={SWITCH: "1"}) as service:
