@@ -1,0 +1,84 @@
+"""`eigenlink serve`, as real processes."""
+
+import json
+import re
+import signal
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.support import traffic
+from tests.support.clients import wait_for
+from tests.support.processes import EIGENLINK, Served, environment, is_alive, run
+
+CHILDREN = "redis-server", "eigenlink_service", "eigenlink_worker fold-in", "eigenlink_worker refit"
+
+
+def test_a_life_of_faults_in_a_folder_with_a_long_path(tmp_path):
+    folder = tmp_path / ("long path " * 15) / "data"
+    with Served(folder, key=None) as service:
+        api = service.api
+        api.key = re.search(r"Secret key: (sk_default_\w+)", service.output)[1]
+        sockets = psutil.Process(service.process.pid).net_connections("inet")
+        assert {tuple(each.laddr) for each in sockets} == {("127.0.0.1", service.port)}
+        assert not service.find("redis-server")[0].net_connections("inet")
+        api.record(traffic.visits(users=40))
+
+        second = run("serve", "--data-dir", folder, "--port", 0)
+        assert re.fullmatch(r"Error: .* is in use by another eigenlink.*\n", second.stderr)
+        assert json.loads(run("status", "--json", "--data-dir", folder).stdout)["events"] == 240
+
+        for name in CHILDREN:
+            (old := service.find(name))[0].kill()
+            wait_for(lambda old=old: not any(map(is_alive, old)))
+        wait_for(api.is_ready)
+        api.refit()
+        api.visit("ann", traffic.page("jazz", 1))
+        api.settle()
+        assert api.get("/v1/recommendations", user="ann")["source"] == "personal"
+
+        everything = service.tree()
+        service.process.send_signal(signal.SIGINT)
+        assert service.process.wait(60) == 0
+        assert not any(map(is_alive, everything))
+        assert "KeyboardInterrupt" not in service.output
+
+    with Served(folder, key=None) as again:
+        again.api.key = api.key
+        assert again.api.status()["events"] == 241
+        assert "sk_" not in again.output
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda n: n.name)
+def test_nothing_outlives_the_parent_even_in_a_refit(served, number):
+    served.api.record(traffic.visits(users=2000, pages=200))
+    served.api.call("POST", "/v1/refit")
+    wait_for(lambda: has_a_job(served))
+    everything = served.tree()
+
+    served.process.send_signal(number)
+
+    wait_for(lambda: not any(map(is_alive, everything)), seconds=30)
+    status = json.loads(run("status", "--json", "--data-dir", served.data_dir).stdout)
+    assert (status["events"], status["refitting"]) == (12_000, True)
+
+
+def has_a_job(served):
+    with suppress(IndexError, psutil.Error):
+        return served.find("eigenlink_worker refit")[0].children()
+    return False
+
+
+def test_commands_share_a_folder_that_no_service_runs(tmp_path):
+    commands = [
+        subprocess.Popen(
+            [EIGENLINK, "sites", "create", name, "--data-dir", tmp_path], env=environment()
+        )
+        for name in ("one", "two")
+    ]
+    assert [command.wait(120) for command in commands] == [0, 0]
+    listed = json.loads(run("sites", "list", "--json", "--data-dir", tmp_path).stdout)
+    assert [site["site"] for site in listed] == ["default", "one", "two"]
+    assert not (tmp_path / "redis.sock").exists()  # Redis removes it as it stops
