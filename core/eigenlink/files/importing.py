@@ -28,6 +28,8 @@ from eigenlink.items import ItemChange
 from eigenlink.site import Site
 from eigenlink.site.listing import delete_item, put_items
 
+EVENTS_PER_CALL = 1000  # Redis answers no visitor while it stores them
+
 
 @dataclass
 class Outcome:
@@ -106,23 +108,23 @@ class Import(ExitStack):
         return outcome
 
     def _store_events(self, events: Events, outcome: Outcome) -> None:
-        batch: Batch = events
-        replaced = 0
+        fresh, replaced = events, 0
         if events.timeless.any():
-            batch, replaced = new_undated(self._site, events)
+            fresh, replaced = new_undated(self._site, events)
         elif events.ordinals.any():
-            batch = new_exported(self._site, events)
-        progress = self._site.store.work.progress
-        before = progress().sequence
-        try:
-            self._site.record(batch)
-        except OutdatedError:  # someone changed a setting or a key meanwhile
-            self._site.sync()
-            self._site.record(batch)
-        new = min(progress().sequence - before, batch.size)
+            fresh = new_exported(self._site, events)
+        calls = np.arange(fresh.size) // EVENTS_PER_CALL
+        new = sum(self._record(fresh.take(calls == call)) for call in np.unique(calls))
         outcome.new_events += new
         outcome.replaced_ratings += replaced
         outcome.repeated_events += events.size - new - replaced
+
+    def _record(self, batch: Batch) -> int:
+        try:
+            return self._site.record(batch).events
+        except OutdatedError:  # someone changed a setting or a key meanwhile
+            self._site.sync()
+            return self._site.record(batch).events
 
     def _withhold(self, outcome: Outcome) -> None:
         """Hide the pages that logs show to be gone, and withhold what an exported site did."""

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlink.events import DWELL, RATING, UNDATED, Batch
+from eigenlink.events import DWELL, RATING, UNDATED
 from eigenlink.files.batches import Events
 from eigenlink.models.events import Bools, Ints
 from eigenlink.site import Site
@@ -30,7 +30,7 @@ class _Held:
     record_keys: NDArray[np.int64]
 
 
-def new_undated(site: Site, events: Events) -> tuple[Batch, int]:
+def new_undated(site: Site, events: Events) -> tuple[Events, int]:
     """Of undated rows, those to store; and how many stored ratings the others have replaced."""
     held = _held(site, events)
     rows, keys, records = held.rows, held.keys, held.records
@@ -69,7 +69,7 @@ def new_undated(site: Site, events: Events) -> tuple[Batch, int]:
     return events.with_table(final).take(is_new), sum(map(len, changes.values()))
 
 
-def new_exported(site: Site, events: Events) -> Batch:
+def new_exported(site: Site, events: Events) -> Events:
     """Of an export's rows, those to store. The nth of equal rows is new if fewer are held."""
     held = _held(site, events)
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,13 @@ from eigenlink.store.site import SiteStore
 from eigenlink.store.space import State
 
 _DIGESTS_KEPT = 64
+
+
+class Recorded(NamedTuple):
+    """Of a batch's events, those that had not been stored before."""
+
+    events: int
+    remarks: list[Remark]
 
 
 class Site:
@@ -118,14 +125,14 @@ class Site:
     def check(self, events: Sequence[Event | InvalidError], public: bool = False) -> Batch:
         return check_events(events, self.settings, self.config.types, public)
 
-    def record(self, batch: Batch, network: str = "") -> list[Remark]:
-        """Stores a checked batch durably, and gives the remarks of the events that were new.
+    def record(self, batch: Batch, network: str = "") -> Recorded:
+        """Stores a checked batch durably.
 
         Raises `OutdatedError`, having stored nothing, if the settings changed since `check`.
         `network` is where a batch under the public key came from.
         """
         if not batch.size:
-            return []
+            return Recorded(0, [])
         items = self.catalogue.resolve(batch.items)
         state, skipped = self.store.histories.append(batch, items, self._config_tag)
         # The events are safe now, and a page says its title again on the next visit.
@@ -138,7 +145,8 @@ class Site:
                 network and self.sign(network.encode()).hex(),
             )
         repeated = set(skipped)
-        return [remark for remark in batch.remarks if remark.row not in repeated]
+        new_remarks = [remark for remark in batch.remarks if remark.row not in repeated]
+        return Recorded(batch.size - len(repeated), new_remarks)
 
     def change_settings(self, changes: Mapping[str, Any]) -> None:
         before = self.settings

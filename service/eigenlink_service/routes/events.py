@@ -73,7 +73,7 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
         call.authenticate(afresh=False)
     if not batch.size:
         raise NoGoodRowError("event", batch.rejected)
-    remarks = call.site.record(batch, call.client.network if call.public else "")
+    remarks = call.site.record(batch, call.client.network if call.public else "").remarks
     call.wrote = True
     counting.recorded(call, remarks, batch.rejected)
     return Accepted(batch.size, batch.rejected)
