@@ -160,7 +160,14 @@ def test_items_that_are_all_alike_can_be_laid_out(count):
     points = flattened(vectors)
     assert points.shape == (count, 2)
     assert ((points >= 0) & (points <= 1)).all()
+    assert (np.linalg.norm(points - points[:, None], axis=2) + np.eye(count) > 0.015).all()
     assert not grouped(vectors, 1).any()
+
+
+def test_a_tight_cluster_is_spread_so_that_each_item_can_be_clicked():
+    vectors = np.eye(20).repeat(15, axis=0) + np.random.default_rng(0).normal(0, 0.01, (300, 20))
+    points = flattened(vectors)
+    assert (np.linalg.norm(points - points[:, None], axis=2) + np.eye(300)).min() > 0.012
 
 
 def test_docs_show_every_operation(api):

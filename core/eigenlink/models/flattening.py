@@ -7,6 +7,8 @@ from eigenlink.models.events import Floats, Ints
 NEIGHBOURS = 20
 ROUNDS = 150
 EXAGGERATED_ROUNDS = 40
+SPREADING_ROUNDS = 30
+GAP = 0.022  # between points, so that each can be seen and clicked
 
 
 def flattened(vectors: Floats) -> Floats:
@@ -30,8 +32,7 @@ def flattened(vectors: Floats) -> Floats:
         forces = (pull * (4 if round < EXAGGERATED_ROUNDS else 1) - near / near.sum()) * near
         speed = 0.8 * speed + count / 4 * (forces @ points - forces.sum(axis=1)[:, None] * points)
         points += speed
-    flat: Floats = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
-    return flat
+    return _filling(_spread(_filling(points)))
 
 
 def grouped(vectors: Floats, most: int) -> Ints:
@@ -43,3 +44,18 @@ def grouped(vectors: Floats, most: int) -> Ints:
     labels = fcluster(linkage(vectors, "ward"), most, "maxclust")
     _, firsts, groups = np.unique(labels, return_index=True, return_inverse=True)
     return firsts.argsort().argsort()[groups]
+
+
+def _spread(points: Floats) -> Floats:
+    """Points that lie on one another push each other away."""
+    shaken = points + np.random.default_rng(0).normal(0, GAP / 10, points.shape)
+    places = (shaken[:, 0] + 1j * shaken[:, 1]).astype(np.complex64)
+    for _ in range(SPREADING_ROUNDS):
+        apart = places[:, None] - places
+        places += (apart * np.maximum(GAP / (np.abs(apart) + 1e-9) - 1, 0)).sum(axis=1) / 2
+    return np.column_stack((places.real, places.imag))
+
+
+def _filling(points: Floats) -> Floats:
+    filling: Floats = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    return filling

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from eigenlink.stats.report import DayStats
 
-
 LEAST_DAYS = 14
 
 

@@ -100,7 +100,7 @@ class _Schemas:
 
     def _kind(self, schema: Json) -> str:
         if "anyOf" in schema:
-            return " or ".join(kind for kind in map(self._kind, schema["anyOf"]) if kind != "null")
+            return " or ".join(map(self._kind, schema["anyOf"]))
         if "enum" in schema:
             return " | ".join(map(str, schema["enum"]))
         if "$ref" in schema:

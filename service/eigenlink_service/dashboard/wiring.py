@@ -105,5 +105,5 @@ def _add_headers(response: Response) -> Response:
 
 
 def _error_page(error: Exception) -> Response:
-    problem = problem_response(error)
+    problem = problem_response(error, request.path)
     return render("error", problem.status_code, problem=problem.get_json())
