@@ -9,6 +9,7 @@ from eigenlink.models.interface import Ranking
 from eigenlink.models.links import KINDS
 from eigenlink.models.live import Live
 
+DOUBT = 10.0  # an item with so many visitors is about half believed
 DIVERSIFIED = 200  # variety is drawn from so many of the best, or from twice the list
 
 
@@ -16,16 +17,17 @@ def likeness(space: Space, live: Live, sources: Ints, also: Ints | None) -> tupl
     """The sources' candidates with `also`, and sources by these: the likeness, from 0 to 3.
 
     It is the cosine in the feature space, plus shared visitors and live links, both damped by the
-    candidate's own traffic so that a hub is not like everything.
+    candidate's own traffic so that a hub is not like everything. An item with few visitors is
+    marked down, since one of them would make it look like all else that they opened.
     """
     found = candidates(space, live, sources, sources, also, ordered=True)
-    visitors = live.visitors[found.items] + 10.0
+    visitors = live.visitors[found.items] + DOUBT
     links = np.zeros(found.direct.shape)
     links[:LINKED] = found.links.reshape(LINKED, KINDS, -1).sum(1)[: len(sources)]
     total = np.maximum(space.directions(sources) @ space.directions(found.items).T, 0)
     for ties in (found.direct * visitors**-0.5, links * visitors**-0.8):
         total += ties / max(ties[:, : found.own].max(initial=0), ties.max(initial=1e-9) / 2)
-    return found.items, total
+    return found.items, total * (visitors - DOUBT + 1) / visitors
 
 
 def diversified(space: Space, ranking: Ranking, amount: float, n: int) -> Ranking:
