@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -165,7 +166,27 @@ def _writes(served: Served, site: Generated) -> Figures:
 
 
 def _dashboard(served: Served, site: Generated) -> Figures:
-    yield from ()
+    api, form = served.api, {"Content-Type": "application/x-www-form-urlencoded"}
+    cookie = api.send("POST", "/dashboard/sign-in", f"key={api.key}".encode(), form)[2][
+        "Set-Cookie"
+    ]
+    pages = {
+        "overview": "",
+        "visitor": f"visitors?{urlencode({'user': user_id(200)})}",
+        "item": f"item?{urlencode({'item': item_id(3)})}",
+        "item search": "items?q=w5x",
+        "map": "map",
+    }
+
+    def show(page: str) -> None:
+        status, *_ = api.send(
+            "GET", f"/dashboard/{page}", None, {"Cookie": cookie.partition(";")[0]}
+        )
+        if status != 200:
+            raise RuntimeError(f"/dashboard/{page} gave {status}")
+
+    for name, page in pages.items():
+        yield f"Dashboard, {name}, ms", _median_ms(api, partial(show, page), 9)
 
 
 def _under_load(served: Served, site: Generated) -> Figures:

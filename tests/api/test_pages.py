@@ -73,6 +73,13 @@ def test_a_listed_page_is_not_withheld(api):
     assert set(api.links("popular")) == {"/login", "/new"}
 
 
+def test_hiding_a_private_page_and_back_does_not_list_it(api):
+    open_by(api, 1, "/private")
+    api.put({"item": "/private", "hidden": True})
+    api.put({"item": "/private", "hidden": False}, {"item": "/new", "hidden": False})
+    assert api.links("popular") == ["/new"]
+
+
 def test_settings_that_withhold_hold_on_the_next_read(api):
     open_by(api, 3, "/a", "/drafts/b", "plain")
     api.configure(exclude_patterns=["/drafts"])

@@ -46,6 +46,12 @@ def test_the_checklist_turns_green_and_gives_way_to_the_overview(api, owner, pub
     assert "Most visited lately" in owner.read()
 
 
+def test_the_snippet_names_a_rating_scale_that_is_not_the_default(api, owner):
+    assert "data-scale" not in owner.read("setup")
+    api.configure(rating_scale=[0, 10])
+    assert 'data-scale="0 10"' in owner.read("setup")
+
+
 def test_the_days_until_memory_is_full(fitted, owner, monkeypatch):
     for days_ago in range(1, 8):
         write_day(fitted.site, days_ago, 10, [], 80_000_000 - days_ago * 1_000_000)

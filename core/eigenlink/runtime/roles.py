@@ -51,9 +51,8 @@ def workers(env: Mapping[str, str]) -> list[Child]:
 
 
 def one_refit(site: str, env: Mapping[str, str]) -> Child:
-    return Child(
-        "the refit", _module("eigenlink_worker", "refit-once", site), {**env, **REFIT_THREADS}
-    )
+    quiet = {**env, **REFIT_THREADS, "EIGENLINK_LOG_LEVEL": "warning"}  # its command reports
+    return Child("the refit", _module("eigenlink_worker", "refit-once", site), quiet)
 
 
 def _module(name: str, *arguments: str) -> list[str]:

@@ -57,14 +57,23 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
     for start in range(0, len(checked), _ITEMS_PER_SCRIPT):
         site.sync()
         ids, rows = zip(*checked[start : start + _ITEMS_PER_SCRIPT], strict=True)
-        fields: dict[str, dict[str, Any]] = defaultdict(lambda: {"listed": now(), "deleted": None})
+        fields: dict[str, dict[str, Any]] = defaultdict(dict)
         for known, row in zip(site.catalogue.resolve(ids), rows, strict=True):
+            if _lists(site, known, row):
+                row |= {"listed": now(), "deleted": None}
             if "text" in row:
                 row["has_text"] = bool(row["text"])
             for spelling in [known] if isinstance(known, str) else site.catalogue.spellings(known):
                 fields[spelling].update(row)
         site.store.items.change(fields)
     return rejected
+
+
+def _lists(site: Site, known: int | str, row: dict[str, Any]) -> bool:
+    """Every row lists its item, but hiding a private page and back must not publish it."""
+    if row.keys() != {"hidden"}:
+        return True
+    return not row["hidden"] and (isinstance(known, str) or site.catalogue.entry(known).deleted)
 
 
 def delete_item(site: Site, item: str) -> None:
