@@ -81,6 +81,7 @@ def test_also_adds_seen_and_unknown_items_and_changes_no_order(model, live):
     history = History.of([3, 4])
     plain = model.rank(history, live).items.tolist()
     wider = model.rank(history, live, np.array([3, 5, 5, 9000])).items.tolist()
+    assert wider[-1] == 9000
     assert sorted(wider) == sorted([*plain, 3, 9000])
     assert [item for item in wider if item in plain][:15] == plain[:15]
 
@@ -122,6 +123,15 @@ def test_the_last_rating_or_dislike_stands():
     history = History.of([1, 1, 2, 2, 3, 3, 3], [5, 1, 1, 5, np.nan, np.nan, np.nan])
     taste = Taste.of(history._replace(weights=np.array([1, 1, 1, 1, -1, 2, 1])), (1, 5))
     assert (taste.items.tolist(), taste.opinions) == ([2], {3: -1, 2: 1, 1: -1})
+
+
+def test_an_event_of_little_weight_counts_for_little(model, live):
+    def share(history):
+        items, scores = model.rank(history, live)
+        return scores[items // TOPIC == 0].sum()
+
+    assert share(weighted([5, 50], [0.1, 1])) < 0.8 * share(History.of([5, 50]))
+    assert share(weighted([5, 5, 50], [1, 0.1, 1])) == pytest.approx(share(History.of([5, 50])))
 
 
 def test_similar_items_are_of_the_topic_and_not_a_hub(log):

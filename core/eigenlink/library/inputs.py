@@ -1,10 +1,10 @@
 """Data frames, arrays and sparse matrices as a log, and ids as positions."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
-from scipy.sparse import coo_array, issparse
+from scipy.sparse import csr_array, issparse
 
 from eigenlink.errors import InvalidError
 from eigenlink.models.events import Floats, History, Ints, Log
@@ -43,7 +43,7 @@ class Ids:
 def extended(log: Log, events: Any, values: Values, users: Ids, items: Ids) -> Log:
     """The log with these events in it. `users` and `items` learn the new ids."""
     if issparse(events):
-        cells = coo_array(events.tocsr())
+        cells = csr_array(cast(Any, events)).tocoo()
         items.add(range(cells.shape[1]), "item")
         kept = (cells.data != 0) | (values == "rating")
         events = {"user": cells.row[kept], "item": cells.col[kept], values: cells.data[kept]}

@@ -166,7 +166,7 @@ class Recommender:
             return given
         at = self._users.find([user])[0]
         own = self._fitted.log.history(self._by_user[self._starts[at] : self._starts[at + 1]])
-        return History(*map(np.append, own, given))
+        return History._make(map(np.append, own, given))
 
     def _filling(self, seen: Ints, n: int) -> Ints:
         """Enough popular items to fill a list."""
