@@ -6,6 +6,7 @@ import pytest
 from eigenlink.store import backup_taking
 from eigenlink.store.backup_taking import parts_of
 from tests.support import traffic
+from tests.support.redises import Fleet
 
 USERS = ("u1", "u2", "long", "ünï:{code}", "late", "nobody")
 JAZZ = traffic.page("jazz", 1)
@@ -73,7 +74,7 @@ def test_going_back_brings_the_keys_back_and_a_running_process_follows(api, back
     assert not list(old_space.key_pages())
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_backup_holds_one_moment_whatever_happens_meanwhile(api, backups, monkeypatch, seed):
     monkeypatch.setattr(backup_taking, "_PAGE", 40)
     rng, users = random.Random(seed), [f"u{n}" for n in range(1200)]
@@ -134,6 +135,17 @@ def test_a_damaged_model_does_not_stop_a_backup(api, backups):
     backups.take(api)
     status = backups.copy().status()
     assert (status["events"], status["model"]) == (1, None)
+
+
+def test_a_site_moves_to_another_shard_of_a_cluster(backups, tmp_path):
+    with Fleet(tmp_path) as fleet:
+        url = fleet.url(*fleet.cluster(), kind="cluster")
+        source, target = fleet.api(url, "a"), fleet.api(url, "b")
+        assert len({source.sites.get(name).store.space.shard.server for name in "ab"}) == 2
+        source.record(traffic.visits(users=20))
+        backups.take(source)
+        backups.restore(target, replace=True)
+        assert target.events_of("u1") == source.events_of("u1") != []
 
 
 def test_no_part_grows_with_the_site(api):

@@ -1,7 +1,6 @@
 """The manual's examples of signing a token, run as they stand."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import environment
+from tests.support.tools import tool
 
 MANUAL = Path(__file__).parents[2] / "docs" / "browser.md"
 
@@ -23,8 +23,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "browser.md"
     ids=["python", "node", "php"],
 )
 def test_the_service_accepts_the_token(api, language, program, flag, use):
-    if not shutil.which(program):
-        pytest.skip(f"no {program} on PATH")
+    program = tool(program)
     settings = api.get("/v1/settings")
     example = re.search(f"```{language}\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     env = environment(SIGNING_SECRET=settings["signing_secret"])

@@ -24,7 +24,7 @@ from eigenlink.store.work import Work
 
 _RESTORING_KEY = "eigenlink:restoring"  # the spaces that a killed restore may have left behind
 # Fields of the meta hash that tell how the new space was filled, and not the old one.
-_MADE_ANEW = {"config", "config_tag", "events", "archives", "placings", "erased_at"}
+_MADE_ANEW = {"config", "config_tag", "events", "archives", "placings", "erased_at", "purging"}
 
 
 def restore(
