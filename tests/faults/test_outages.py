@@ -3,6 +3,8 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from eigenlink.site import Sites
 from eigenlink.store.connection import Database
 from eigenlink.store.topology import TIMEOUT_SECONDS
@@ -76,3 +78,27 @@ def test_with_no_workers_lists_stay_right_and_the_backlog_is_one_mark_a_user(fit
     assert fitted.status()["backlog"] == 30
     fitted.fold_in()
     assert fitted.status()["backlog"] == 0
+
+
+@pytest.mark.trial
+def test_filling_the_embedded_redis_to_its_limit(tmp_path):
+    small, acknowledged = {"EIGENLINK_REDIS_MAXMEMORY": "6mb"}, 0
+    with Served(tmp_path, small) as service:
+        start_fitted(api := service.api)
+        before = api.status()["events"]
+        while True:
+            batch = [{"user": f"filler-{acknowledged + n}", "item": "a"} for n in range(500)]
+            if is_refusal(api.request("POST", "/v1/events", batch)):
+                break
+            acknowledged += len(batch)
+        assert api.status()["events"] == before + acknowledged
+    with Served(tmp_path, {"EIGENLINK_REDIS_MAXMEMORY": "5mb"}) as service:
+        api = service.api
+        assert is_refusal(api.request("POST", "/v1/events", batch))
+        assert api.get("/v1/recommendations", user="u1")["source"] == "personal"
+        assert api.status()["events"] == before + acknowledged
+        api.configure(retention_days=1e-6)
+        wait_for(lambda: api.status()["events"] == 0, 200)
+        api.configure(retention_days=None)
+        insist(api, "POST", "/v1/events", batch)
+    print(f"full after {acknowledged:,} events, all held; retention then made room")

@@ -1,6 +1,7 @@
 """Refits that fail, models that are damaged, and workers that compete."""
 
 import resource
+import sys
 import time
 
 import psutil
@@ -50,6 +51,26 @@ def test_a_refit_that_is_killed_again_and_again_is_given_up(api):
     for _ in range(refitting.MAX_CRASHES):
         assert api.status()["refitting"]
         run_job(lambda name: jobs.killed(jobs.refit, name, "SIGKILL", now()), "default")
+    assert not api.status()["refitting"]
+    assert_serves(api, model, "out of memory")
+
+
+def test_a_refit_that_is_killed_past_its_deadline_is_not_tried_again(api):
+    model, started = api.status()["model"], now() - 1000 * jobs.SLOW_JOB_SECONDS
+    api.call("POST", "/v1/refit")
+    run_job(lambda name: jobs.killed(jobs.refit, name, "SIGKILL", started), "default")
+    assert not api.status()["refitting"]
+    assert_serves(api, model, "ran out of time")
+
+
+def test_a_refit_that_takes_its_whole_worker_down_each_time_is_given_up(api, monkeypatch):
+    model = api.status()["model"]
+    monkeypatch.setattr(refitting.Blend, "fit", lambda *_, **__: sys.exit())
+    api.call("POST", "/v1/refit")
+    for _ in range(refitting.MAX_STARTS):
+        with pytest.raises(SystemExit):
+            run_job(jobs.refit, "default")
+    run_job(jobs.refit, "default")
     assert not api.status()["refitting"]
     assert_serves(api, model, "out of memory")
 

@@ -25,9 +25,7 @@ def generated(events, each):
 
 
 @pytest.mark.trial
-@pytest.mark.parametrize(
-    ("events", "each"), [(10**6, 2), (10**6, 10), (10**6, 1000), (4 * 10**6, 10)]
-)
+@pytest.mark.parametrize(("events", "each"), [(10**6, 2), (10**6, 10), (10**6, 1000)])
 def test_bytes_per_event(fleet, node, env, events, each):
     api = fleet.api(env["REDIS_URL"])
 

@@ -85,4 +85,4 @@ def test_a_purge_clears_the_logs_and_snapshots_of_every_server(fleet, monkeypatc
     assert all(node.files_hold("stays") for node in nodes)
     for site in api, neighbour:
         progress = site.site.store.work.progress()
-        assert not (progress.erased_at or progress.purging)
+        assert (progress.erased_at, progress.purging) == (0, 0)

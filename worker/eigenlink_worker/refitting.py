@@ -32,6 +32,7 @@ log = logging.getLogger("eigenlink.refit")
 RELEARN_SHARE = 0.1  # the blend is learned anew after so many more events, or after a day
 ALWAYS_RELEARN_UNDER = 20_000  # events; it then takes only seconds
 MAX_CRASHES = 3
+MAX_STARTS = 6  # a container that runs out of memory dies whole, with nobody left to count crashes
 PLACE_BATCH = 500
 
 
@@ -39,6 +40,10 @@ def refit(site: Site, lease: Lease) -> None:
     before, started = site.store.work.progress(), now()
     if not before.refitting:
         return
+    if before.refit_starts >= MAX_STARTS:
+        _give_up(site.store, f"cut off {MAX_STARTS} times in a row")
+        return
+    site.store.work.note(refit_starts=before.refit_starts + 1)
     try:
         _fit_and_publish(site, before, started, lease)
     except FullError as error:
@@ -60,12 +65,7 @@ def crashed(store: SiteStore, cause: str) -> None:
     progress = store.work.progress()
     store.work.note(refit_crashes=progress.refit_crashes + 1)
     if progress.refit_crashes + 1 >= MAX_CRASHES:
-        _failed(
-            store,
-            f"The refit was ended by {cause}, {MAX_CRASHES} times in a row. "
-            "The machine has most likely run out of memory.",
-        )
-        _finish(store, progress, now())
+        _give_up(store, f"ended by {cause}, {MAX_CRASHES} times in a row")
 
 
 def overran(store: SiteStore, started: int) -> None:
@@ -163,6 +163,11 @@ def _most_recent(read: SiteLog) -> list[str]:
     return [read.users[user] for user in last.argsort()[-ACTIVE_USERS:].tolist()]
 
 
+def _give_up(store: SiteStore, fate: str) -> None:
+    _failed(store, f"The refit was {fate}. The machine has most likely run out of memory.")
+    _finish(store, store.work.progress(), now())
+
+
 def _out_of_time(started: int) -> str:
     seconds = (now() - started) / 1000
     return f"The refit ran out of time, after {seconds:,.0f} s: raise EIGENLINK_REFIT_SECONDS."
@@ -176,6 +181,7 @@ def _failed(store: SiteStore, reason: str) -> None:
 def _finish(store: SiteStore, before: Progress, started: int) -> None:
     store.work.note(
         refits_done=before.refits_asked,
+        refit_starts=0,
         refit_crashes=0,
         tried_at=now(),
         tried_millis=now() - started,

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from redis.exceptions import OutOfMemoryError, RedisError
+from redis.exceptions import RedisError
 from rq import Queue
 
 from eigenlink.errors import EigenlinkError
 from eigenlink.site import Sites
+from eigenlink.store import checks
 from eigenlink.store.config import read_config
 from eigenlink.store.site import SiteStore
 from eigenlink.store.work import Progress
@@ -104,15 +105,12 @@ class Scheduler:
         if (is_purge_due or progress.purging) and _is_free(store, jobs.purge, "purge"):
             self._do_here(jobs.purge, store)
         slow = [job for job in self._slow_jobs(store, progress) if _is_free(store, job, "refit")]
-        try:
-            if progress.model and work.backlog() and _is_free(store, jobs.fold_in, "fold-in"):
-                self._enqueue(self._quick, jobs.fold_in, store)
-            if slow:
-                self._enqueue(self._slow, slow[0], store)
-        except OutOfMemoryError:
-            if jobs.prune in slow:
-                self._do_here(jobs.prune, store)
-            raise
+        if jobs.prune in slow and checks.is_nearly_full(store.space):
+            self._do_here(jobs.prune, store)
+        elif slow:
+            self._enqueue(self._slow, slow[0], store)
+        if progress.model and work.backlog() and _is_free(store, jobs.fold_in, "fold-in"):
+            self._enqueue(self._quick, jobs.fold_in, store)
 
     def _slow_jobs(self, store: SiteStore, progress: Progress) -> Iterator[jobs.Job]:
         """Those that are due, the most pressing first."""

@@ -1,4 +1,4 @@
-"""The two RQ workers. If Redis fails under one, it may exit: its supervisor starts it again."""
+"""The two RQ workers."""
 
 import logging
 import os
@@ -6,6 +6,8 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 from resource import struct_rusage
 from types import FrameType
 from typing import Any
@@ -24,6 +26,10 @@ from eigenlink_worker.schedule import Scheduler
 
 log = logging.getLogger("eigenlink.worker")
 
+RESTART_SECONDS = 2
+
+_stopping = threading.Event()
+
 # macOS's own libraries are not safe to use after a fork.
 _ProcessPerJob: type[Worker] = SpawnWorker if sys.platform == "darwin" else Worker
 
@@ -38,18 +44,30 @@ class _Prompt(BaseWorker):
 class FoldInWorker(_Prompt, SimpleWorker):
     """Runs jobs in its own process, so that models stay loaded."""
 
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        _stopping.set()
+        super().request_stop(signum, frame)
+
 
 class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
     """Runs each job in a process of its own, which gives a refit's memory back."""
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
         """Stops at once, where RQ would wait for the job. The refit stays asked for."""
+        _stopping.set()
         if self.horse_pid:
             self.kill_horse()
         raise SystemExit(0)
 
+    def teardown(self) -> None:
+        if self.horse_pid:  # a job outlasts a fault in the queue, as it holds its own lease
+            self.wait_for_horse()
+        super().teardown()
+
     def main_work_horse(self, job: Job, queue: Queue) -> None:
         threading.Thread(target=_exit_when_useless, args=[self.pid], daemon=True).start()
+        with suppress(OSError):  # if Linux runs out of memory, it should end this and not Redis
+            Path("/proc/self/oom_score_adj").write_text("1000")
         super().main_work_horse(job, queue)
 
 
@@ -67,23 +85,24 @@ def run_refit_worker() -> None:
     _work(RefitWorker, "refit", work_horse_killed_handler=_on_killed)
 
 
-def _work(kind: type[BaseWorker], queue: str, **options: Any) -> None:
-    _wait_until_writable()
-    connection = _queue_redis()
-    worker = kind(
-        _queue(queue, connection),
-        connection=connection,
-        serializer=JSONSerializer,
-        # RQ waits for a job, and so on a server that has gone silent, for nearly as long as this.
-        worker_ttl=20,
-        maintenance_interval=60,  # between clearings of what killed workers have left
-        **options,
-    )
-    try:
-        worker.work(logging_level="WARNING")
-    except RedisError as error:
-        log.error(f"the job queue is unavailable: {error}")
-        sys.exit(1)
+def _work(kind: type[_Prompt], queue: str, **options: Any) -> None:
+    """RQ gives up when Redis fails or fills, so it is started again until a signal stops it."""
+    while not _stopping.is_set():
+        _wait_until_writable()
+        try:
+            with _queue_redis() as connection:
+                kind(
+                    _queue(queue, connection),
+                    connection=connection,
+                    serializer=JSONSerializer,
+                    worker_ttl=20,  # RQ waits on a server that has gone silent for nearly so long
+                    maintenance_interval=60,  # between clearings of what killed workers have left
+                    **options,
+                ).work(logging_level="WARNING")
+        except RedisError as error:
+            log.error(f"the job queue is unavailable: {error}")
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _stopping.wait(RESTART_SECONDS)
 
 
 def _wait_until_writable() -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from eigenlink.errors import EigenlinkError, UnavailableError
 from eigenlink.store.connection import Database
+from eigenlink.store.space import Space
 
 OVERRIDE = "EIGENLINK_UNSAFE_REDIS"
 
@@ -25,6 +26,12 @@ def check_durability(database: Database) -> None:
         else:
             continue
         raise EigenlinkError(f"the Redis at REDIS_URL {fault}, or accept that with {OVERRIDE}=1")
+
+
+def is_nearly_full(space: Space) -> bool:
+    """Near its limit Redis refuses some writes and takes others, as its buffers come and go."""
+    memory = space.info("memory")
+    return 0 < 0.9 * int(memory.get("maxmemory", 0)) < int(memory["used_memory"])
 
 
 def syncs_lazily(database: Database) -> bool:

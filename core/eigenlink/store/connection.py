@@ -111,6 +111,7 @@ class Shard:
         # WAIT covers only its own connection's writes, and a skipped duplicate has made none.
         write = ("EVAL", _script("confirm")[0], *self._keys)
         if (have := server.call(write, self._pin, ("WAIT", needed, REPLICA_WAIT_MILLIS))) < needed:
+            server.look_again()  # its replicas may have left it for a new primary
             raise UnavailableError(
                 f"Redis has {have} working replicas, and a write needs {needed}: "
                 f"bring a replica back, or put replicas={have} in REDIS_URL"

@@ -114,6 +114,11 @@ class Server:
     def info(self, section: str) -> dict[str, str]:
         return parse_info(self.call(("INFO", section)))
 
+    def look_again(self) -> None:
+        """Drops the connections, as another server may have taken this one's place."""
+        self._idle = []
+        self._on_failure()
+
     def _take(self, now: float) -> _Link:
         if self._pid != os.getpid():
             self._idle, self._pid = [], os.getpid()
@@ -156,8 +161,7 @@ class Server:
             raise self._lost(error) from None
 
     def _lost(self, error: exceptions.RedisError) -> UnavailableError:
-        self._idle = []
-        self._on_failure()
+        self.look_again()
         return UnavailableError(f"Redis is unavailable: {error}")
 
 

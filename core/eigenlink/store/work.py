@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from eigenlink.errors import EigenlinkError, RewoundError
+from eigenlink.errors import EigenlinkError, NotFoundError, RewoundError
 from eigenlink.store.space import Space
 
 LEASE_SECONDS = 15
@@ -29,6 +29,7 @@ class Progress(msgspec.Struct):
     counted_steps: int = 0  # how many of them the snapshot of the live counts holds
     refits_asked: int = 0
     refits_done: int = 0
+    refit_starts: int = 0  # since one last came to an end
     refit_crashes: int = 0
     # How things stood at the start of the last refit, whatever came of it
     tried_at: int = 0
@@ -107,7 +108,7 @@ class Work:
                 try:
                     if not lease.hold():
                         return on_lost()
-                except RewoundError:
+                except (NotFoundError, RewoundError):
                     return on_lost()
                 except EigenlinkError:
                     continue
