@@ -4,11 +4,13 @@ import json
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import psutil
 import pytest
 
+from eigenlink.runtime.supervisor import Child, Supervisor
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import EIGENLINK, Served, environment, is_alive, run
@@ -69,6 +71,28 @@ def has_a_job(served):
     with suppress(IndexError, psutil.Error):
         return served.find("eigenlink_worker refit")[0].children()
     return False
+
+
+def test_a_signal_just_as_a_child_starts_does_not_orphan_it(monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def interrupted(*arguments, **options):
+        started.append(popen(*arguments, **options))
+        signal.raise_signal(signal.SIGTERM)
+        return started[0]
+
+    def start():
+        with Supervisor() as supervisor:
+            monkeypatch.setattr(subprocess, "Popen", interrupted)
+            supervisor.start(Child("a sleeper", ["sleep", "30"]))
+
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        with pytest.raises(SystemExit):
+            start()
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert started[0].poll() == -signal.SIGTERM
 
 
 def test_commands_share_a_folder_that_no_service_runs(tmp_path):

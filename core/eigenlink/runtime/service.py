@@ -13,7 +13,7 @@ from eigenlink.errors import EigenlinkError, NotFoundError, UnavailableError
 from eigenlink.runtime import roles
 from eigenlink.runtime.embedded import borrowed_redis, holds_data, own_redis
 from eigenlink.runtime.environment import check_environment
-from eigenlink.runtime.supervisor import Supervisor
+from eigenlink.runtime.supervisor import STOP_SIGNALS, Supervisor
 from eigenlink.site import Sites
 from eigenlink.store import checks
 from eigenlink.store.connection import Database
@@ -124,13 +124,12 @@ def _check_cache(folder: Path) -> None:
 
 def _stop_on_signals() -> None:
     """The first signal unwinds the stack, which stops the children. Later ones are ignored."""
-    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
     def stop(*_: object) -> None:
-        for number in numbers:
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
         raise SystemExit(0)
 
-    for number in numbers:
+    for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
             signal.signal(number, stop)

@@ -4,15 +4,17 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import psutil
 
+STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 STOP_SECONDS = 4
 MAX_PAUSE_SECONDS = 5
 
@@ -72,21 +74,40 @@ class Supervisor:
 
     def _spawn(self, child: Child) -> None:
         child.started = time.monotonic()
-        child.process = subprocess.Popen(
-            child.command,
-            env=os.environ | child.env,
-            cwd=child.cwd,
-            stdin=subprocess.DEVNULL,
-            pass_fds=child.keeps_open,
-            start_new_session=True,
-        )
-        self._tell_guardian()
+        with _signals_held():  # or we could stop without knowing of a child that has just started
+            child.process = subprocess.Popen(
+                child.command,
+                env=os.environ | child.env,
+                cwd=child.cwd,
+                stdin=subprocess.DEVNULL,
+                pass_fds=child.keeps_open,
+                start_new_session=True,
+            )
+            self._tell_guardian()
 
     def _tell_guardian(self) -> None:
         assert self._guardian.stdin
         groups = " ".join(str(child.process.pid) for child in self._children if child.process)
         with suppress(BrokenPipeError):
             self._guardian.stdin.write(f"{groups}\n".encode())
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Handlers are swapped, since a child would inherit a blocked signal."""
+    held: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()  # no other one is interrupted
+    handlers = {
+        number: signal.signal(number, lambda caught, _: held.append(caught))
+        for number in (STOP_SIGNALS if is_main else ())
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in held:
+            signal.raise_signal(caught)
 
 
 def _stop(child: Child) -> None:
