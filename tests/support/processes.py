@@ -60,7 +60,9 @@ def run(*arguments, env=None, timeout=180, **options):
     """Runs `eigenlink` to its end."""
     command = [EIGENLINK, *map(str, arguments)]
     env = environment(**env or {})
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout, **options)
+    return subprocess.run(
+        command, env=env, capture_output=True, text=True, timeout=timeout, **options
+    )
 
 
 class Running:

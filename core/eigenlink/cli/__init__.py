@@ -2,7 +2,17 @@
 
 import click
 
-from eigenlink.cli import asking, backups, demo, evaluate, exporting, importing, serving, sites, study
+from eigenlink.cli import (
+    asking,
+    backups,
+    demo,
+    evaluate,
+    exporting,
+    importing,
+    serving,
+    sites,
+    study,
+)
 from eigenlink.errors import EigenlinkError
 
 
