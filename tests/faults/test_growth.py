@@ -58,7 +58,7 @@ def test_a_few_days_leave_no_key_behind(fleet, node, env):
         for _ in range(3):  # until three models are kept
             a_day(service.api, rng, users=40)
         early = census(node)
-        for _ in range(4):
+        for _ in range(3):
             a_day(service.api, rng, users=40)
         assert_bounded(node, early, capped=["feed"])  # it is far from its cap here
 

@@ -36,7 +36,7 @@ class Victim(ExitStack):
         # Dated, so that a retry adds nothing.
         moment = {"time": time.time()}
         insist(self.api, "POST", "/v1/events", [e | moment for e in traffic.visits(600, each=1)])
-        self._wait_for_lease("fold-in")
+        wait_for(lambda: self._is_leased("fold-in"))
         self._service.find("eigenlink_worker fold-in")[0].kill()
 
     def a_refit(self):
@@ -64,13 +64,12 @@ class Victim(ExitStack):
         self._start_again()
 
     def _refitting(self):
-        insist(self.api, "POST", "/v1/refit")
-        self._wait_for_lease("refit")
+        wait_for(lambda: insist(self.api, "POST", "/v1/refit") and self._is_leased("refit"))
         time.sleep(self._rng.uniform(0, 0.2))
         return self._service.find("eigenlink_worker refit")
 
-    def _wait_for_lease(self, name):
-        wait_for(lambda: Sites(Database(self._url)).get().store.work.is_leased(name))
+    def _is_leased(self, name):
+        return Sites(Database(self._url)).get().store.work.is_leased(name)
 
     def _start_again(self):
         self._service = self.enter_context(Served(self._folder, port=self._service.port))

@@ -38,7 +38,7 @@ def assert_serves(api, model, problem):
 
 def test_a_refit_that_runs_out_of_time(api, env):
     model = api.status()["model"]
-    api.record(traffic.visits(users=5000, pages=500, each=8))
+    api.record(traffic.visits(users=10_000, pages=2000, each=8))
     api.call("POST", "/v1/refit")
     with Running([EIGENLINK, "worker"], env | {"EIGENLINK_REFIT_SECONDS": "1"}):
         wait_for(lambda: not api.status()["refitting"])

@@ -25,7 +25,9 @@ def generated(events, each):
 
 
 @pytest.mark.trial
-@pytest.mark.parametrize(("events", "each"), [(10**6, 2), (10**6, 10), (10**6, 1000)])
+@pytest.mark.parametrize(
+    ("events", "each"), [(10**6, 2), (10**6, 10), (10**6, 1000), (3 * 10**6, 10)]
+)
 def test_bytes_per_event(fleet, node, env, events, each):
     api = fleet.api(env["REDIS_URL"])
 
