@@ -12,11 +12,10 @@ from eigenlink.errors import InvalidError
 from eigenlink.ids import checked_text, item_id, shown, user_id
 from eigenlink.items import Time, Title
 from eigenlink.keys import Token
-from eigenlink.rows import MAX_ROWS, RowDecoder, check_count
+from eigenlink.rows import RowDecoder, check_count
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.times import DAY, now, parse_time
 
-MAX_EVENTS_PER_CALL = MAX_ROWS
 MAX_DWELL_SECONDS = 86_400
 
 VISIT, RATING, BOOKMARK, DISLIKE, DWELL = range(len(BUILT_IN_WEIGHTS))

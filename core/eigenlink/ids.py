@@ -64,6 +64,10 @@ def is_url(item: str) -> bool:
     return item.startswith(("http://", "https://"))
 
 
+def is_page(item: str) -> bool:
+    return item.startswith(("/", "http://", "https://"))
+
+
 def origin_of(url: str) -> str:
     """The scheme, host and port of a canonical URL."""
     scheme, host, _ = _parts(url)

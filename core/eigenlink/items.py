@@ -11,7 +11,6 @@ from eigenlink.times import parse_time
 
 MAX_TITLE = 1000
 MAX_TEXT = 200_000
-MAX_ITEMS_PER_CALL = 10_000
 
 Title = Annotated[str, Meta(max_length=MAX_TITLE)]
 Tag = Annotated[str, Meta(min_length=1, max_length=200)]
@@ -49,6 +48,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     # What the owner has listed
     listed: int | None = None  # when it was first listed
+    spelling: str | None = None  # of its id in answers, if not the first one seen
     title: str | None = None
     has_text: bool = False
     image: str | None = None
@@ -65,7 +65,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     agreed_title: str | None = None
     agreed_published: int | None = None
     agreed: bool = False  # that the page exists
-    stranger: bool = False  # only the public key has ever named it
+    stranger: bool = False  # its visitors may have been minted under the public key
 
     @property
     def shown_title(self) -> str | None:

@@ -14,15 +14,20 @@ from eigenlink.ids import is_url, item_id, origin_of, path_of, shown
 # In this order for good: a stored event holds its type as a position in this list.
 BUILT_IN_WEIGHTS = {"visit": 1.0, "rating": 1.0, "bookmark": 3.0, "dislike": -2.0, "dwell": 2.0}
 
+# Sections whose names are also ordinary words count only at the top, or below a language's code.
+_SECTIONS = (
+    *("home", "register", "auth", "oauth", "reset", "account", "accounts", "my-account"),
+    *("settings", "cart", "checkout", "admin", "administrator", "search"),
+    *("legal", "privacy", "terms", "cookies", "imprint", "impressum"),
+)
 DEFAULT_EXCLUDE_PATTERNS = (
-    *("/", "/index.html", "/index.php", "/home"),
-    *("*/login", "*/log-in", "*/signin", "*/sign-in", "*/sign_in", "*/logout", "*/signout"),
-    *("*/signup", "*/sign-up", "/register", "*/wp-login", "/auth", "/oauth", "/reset", "/password"),
-    *("*/reset-password", "*/forgot-password", "*/unsubscribe", "*[?&]token=*"),
-    *("/account", "/accounts", "/my-account", "/settings", "/cart", "/checkout"),
-    *("/admin", "/administrator", "*/wp-admin", "/search", "*[?&]s=*"),
-    *("/legal", "/privacy", "*/privacy-policy", "/terms", "*/terms-of-*", "*/terms-and-conditions"),
-    *("/cookies", "*/cookie-policy", "/imprint", "/impressum"),
+    *("/", "/index.html", "/index.php"),
+    *(f"{start}/{section}" for section in _SECTIONS for start in ("", "/[a-z][a-z]")),
+    *("*/login", "*/log[-_]in", "*/logout", "*/wp-login", "*/wp-admin", "*/unsubscribe"),
+    *("*/signin", "*/signout", "*/signup", "*/sign[-_]in", "*/sign[-_]out", "*/sign[-_]up"),
+    *("/password", "*/users/password", "*/reset[-_]password", "*/forgot[-_]password"),
+    *("*/password[-_]reset", "*[?&_]token=*", "*[?&]s=*"),
+    *("*/privacy-policy", "*/cookie-policy", "*/terms-of-*", "*/terms-and-conditions"),
     *("*/page/[0-9]", "*/page/[0-9][0-9]", "*/page/[0-9][0-9][0-9]"),
     *("*[?&]page=[0-9]*", "*[?&]paged=[0-9]*"),
 )

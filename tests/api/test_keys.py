@@ -6,6 +6,7 @@ import jwt
 import pytest
 
 from eigenlink_service.app import ENDPOINTS
+from tests.support.traffic import TOPICS, page
 
 ORIGIN = "https://example.org"
 PAGE = f"{ORIGIN}/page"
@@ -205,3 +206,68 @@ def test_the_public_key_is_rate_limited_for_each_client(new_site):
     assert "Retry-After" in answers[-1].headers
     assert visit_from(public, "192.0.2.2", 2).status == 202
     assert all(api.request("GET", "/v1/popular").status == 200 for _ in range(10))
+
+
+def test_a_private_page_gives_away_neither_its_title_nor_its_visitors_history(fitted):
+    public, private, hidden = public_of(fitted), f"{ORIGIN}/people/ann", page("jazz", 0)
+    fitted.record([{"user": "ann", "item": private, "title": "Ann's page", "rating": 1}])
+    fitted.visit("ann", *(page(topic, 7) for topic in TOPICS))
+    fitted.put({"item": hidden, "title": "Embargoed", "hidden": True})
+    fitted.refit()
+    fitted.refit()
+    visit_from(public, "192.0.2.1", 1, private)
+    for route, query in [
+        ("similar", {"item": private}),
+        ("recommendations", {"history": private, "method": "neighbours"}),
+        ("recommendations", {"user": anon(1)}),
+    ]:
+        assert public.get(f"/v1/{route}", **query)["source"] == "popular"
+    (row,) = public.get("/v1/predictions", item=private)["items"]
+    assert row["source"] == "unrated-item"
+    assert (
+        public.get("/v1/popular", among=private)["note"]
+        == public.get("/v1/popular", among="/x")["note"]
+    )
+    answer = public.get("/v1/recommendations", history=hidden, explain="true", details="true")
+    assert (answer["source"], answer["titles"]) == ("personal", {})
+
+    assert fitted.get("/v1/similar", item=private)["source"] != "popular"
+    for user in ("ann", anon(1)):
+        fitted.call("DELETE", "/v1/users", user=user)
+    fitted.call("POST", "/v1/models/rollback")
+    assert fitted.get("/v1/similar", item=private)["source"] == "popular"
+
+
+def test_a_history_beside_a_token_leaves_the_users_own_list_alone(fitted):
+    public, signed = public_of(fitted), token(fitted, "u0")
+    assert "/chess/" in public.links(token=signed, history=page("chess", 1))[0]
+    assert "/jazz/" in public.links(token=signed)[0]
+    assert "/chess/" in public.links(token=signed, history=page("chess", 1))[0]
+
+
+def test_minted_visitors_do_not_add_to_those_that_the_back_end_names(api, public):
+    api.visit("ann", PAGE)
+    for n in range(5):
+        visit_from(public, "192.0.2.1", n)
+    api.visit("ann", PAGE)
+    answer = api.get("/v1/popular")
+    assert (answer["items"], answer["note"][:23]) == ([], "1 more page is withheld")
+    api.visit("bo", PAGE)
+    api.visit("cy", PAGE)
+    assert api.links("popular") == [PAGE]
+    visit_from(public, "192.0.2.1", 9)
+    assert api.links("popular") == [PAGE]
+
+
+def test_a_strangers_spelling_neither_hides_a_page_nor_stays(api):
+    public = api.with_key(api.get("/v1/settings")["public_key"])
+    api.record([{"user": f"v{n}", "item": PAGE} for n in range(3)])
+    visit_from(public, "192.0.2.1", 1, f"{PAGE}/")
+    api.configure(allowed_origins=[ORIGIN])
+    assert api.links("popular") == [PAGE]
+    for name in ("listed", "agreed"):
+        visit_from(public, "192.0.2.1", 1, f"http://www.example.org/{name}/index.html")
+    api.put({"item": f"{ORIGIN}/listed"})
+    for n in range(3):
+        visit_from(public, f"203.0.{n}.1", n + 2, f"{ORIGIN}/agreed")
+    assert set(api.links("popular")) == {PAGE, f"{ORIGIN}/listed", f"{ORIGIN}/agreed"}

@@ -59,7 +59,7 @@ def test_three_models_are_kept_and_rollback_goes_back_one(fitted):
 
 
 def not_finite(blend):
-    space = dataclasses.replace(blend.space, spectrum=np.full_like(blend.space.spectrum, np.nan))
+    space = dataclasses.replace(blend.space, traits=np.full_like(blend.space.traits, np.nan))
     return dataclasses.replace(blend, space=space)
 
 

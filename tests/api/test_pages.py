@@ -2,6 +2,7 @@
 
 import pytest
 
+from eigenlink.events import Event
 from eigenlink.settings import DEFAULT_EXCLUDE_PATTERNS, page_matcher
 
 ROUTES = [("recommendations", {"user": "u0"}), ("popular", {}), ("onboarding", {})]
@@ -42,6 +43,19 @@ def test_spellings_stored_before_the_origin_was_named_become_one(api):
     api.put({"item": OWN[2], "hidden": False})
     assert api.links("popular") == OWN[:1]
     assert api.links(user="v2") == []
+
+
+def test_one_person_is_one_visitor_whatever_the_spellings(api):
+    api.visit("bo", OWN[0])
+    api.visit("ann", OWN[1])
+    api.configure(allowed_origins=["https://example.org"])
+    api.recount()
+    api.visit("ann", OWN[1])
+    assert api.get("/v1/items", item=OWN[0])["visitors"] == 2
+    # A second process stores a page, and the first has not heard of it.
+    api.site.record(api.site.check([Event("ann", "https://example.org/b")]))
+    api.visit("ann", "https://www.example.org/b/")
+    assert api.get("/v1/items", item="https://example.org/b")["visitors"] == 1
 
 
 def test_a_private_link_and_the_login_page_are_never_shown(fitted):
@@ -93,8 +107,21 @@ def test_settings_that_withhold_hold_on_the_next_read(api):
 
 @pytest.mark.parametrize(
     "page",
-    ["/", "https://a.org/", "/Login/", "/en/login?next=1", "/wp-login.php", "/admin/users"]
-    + ["/search?q=x", "/?s=x", "/privacy", "/blog/page/2/", "/list?sort=new&page=3"],
+    [
+        "/",
+        "https://a.org/",
+        "/Login/",
+        "/en/login?next=1",
+        "/wp-login.php",
+        "/admin/users",
+        "/search?q=x",
+        "/?s=x",
+        "/en/privacy",
+        "/users/sign_up",
+        "/edit?reset_password_token=a",
+        "/blog/page/2/",
+        "/list?sort=new&page=3",
+    ],
 )
 def test_the_default_patterns_cover(page):
     assert page_matcher(DEFAULT_EXCLUDE_PATTERNS)(page)

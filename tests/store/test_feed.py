@@ -1,6 +1,7 @@
 """The feed of steps, which keeps every process's live counts current."""
 
 import random
+from collections import Counter
 
 import numpy as np
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from eigenlink.models.live import STEP, steps_of
 from eigenlink.site import Sites
+from eigenlink.store.histories import Histories
 
 events = st.fixed_dictionaries(
     {"user": st.sampled_from("ab"), "item": st.sampled_from("stuvwxyz")},
@@ -33,16 +35,39 @@ def visitors(site):
     return dict(zip(site.catalogue.ids, site.live.visitors.tolist(), strict=False))
 
 
-def test_the_feed_is_capped_and_a_recount_makes_up_for_what_it_dropped(api):
+def newcomer(api):
+    return Sites(api.sites.database, api.sites.cache).get(api.name)
+
+
+def test_the_feed_keeps_steps_until_a_snapshot_holds_them(api):
     rng = random.Random(0)
     items = [str(rng.randrange(50)) for _ in range(50_000)]
     api.record([{"user": f"v{n}", "item": item} for n, item in enumerate(items)])
-    assert len(feed_of(api.site)) <= 32_768
-    assert api.site.store.work.progress().feed_has_gap
+    assert visitors(newcomer(api)) == Counter(items)
     api.recount()
     api.visit("late", "7")
-    expected = {item: items.count(item) + (item == "7") for item in set(items)}
-    newcomer = Sites(api.sites.database, api.sites.cache).get(api.name)
-    assert visitors(api.site) == visitors(newcomer) == expected
+    assert len(feed_of(api.site)) < 50_000
+    assert visitors(api.site) == visitors(newcomer(api)) == Counter([*items, "7"])
+
+
+def test_with_no_worker_the_feed_is_capped_and_a_recount_makes_up_for_it(api):
+    api.visit("first", "a")
+    # As if a million steps had come since.
+    api.site.store.space.write(("HINCRBY", "meta", "steps", 1_000_000))
+    api.visit("second", "a")
+    assert api.site.store.work.progress().feed_has_gap
     api.recount()
-    assert visitors(newcomer) == expected
+    assert visitors(newcomer(api)) == {"a": 2}
+
+
+def test_an_erasure_during_a_refit_is_counted_once(api, monkeypatch):
+    api.record([{"user": user, "item": "/a"} for user in "abcd"])
+    scan = Histories.scan
+
+    def erase_and_scan(histories):
+        api.call("DELETE", "/v1/users", user="d")
+        return scan(histories)
+
+    monkeypatch.setattr(Histories, "scan", erase_and_scan)
+    api.refit()
+    assert api.get("/v1/items", item="/a")["visitors"] == 3

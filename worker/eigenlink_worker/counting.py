@@ -1,23 +1,37 @@
 """Snapshots of the live counts, which keep the feed short."""
 
-from eigenlink.models.events import Log
+import time
+
 from eigenlink.models.live import Counts
 from eigenlink.site import Site
 from eigenlink.site.counts import Snapshot, publish
-from eigenlink.store.work import Progress
+from eigenlink.site.reading import SiteLog
+
+REREAD_SECONDS = 3
 
 
 def recount(site: Site) -> None:
     """Adds the feed to the last snapshot or, where the feed has dropped steps, counts afresh."""
-    before = site.store.work.progress()
-    if not before.feed_has_gap:
+    if not site.store.work.progress().feed_has_gap:
         site.look()
         if not site.store.work.progress().feed_has_gap:
             counts = site.counts
             publish(site.store, Snapshot(site.live.snapshot(), counts.feed_end, counts.steps_end))
             return
-    publish_counts(site, site.read_log(before.sequence).log, before)
+    count_afresh(site)
 
 
-def publish_counts(site: Site, log: Log, read_at: Progress) -> None:
-    publish(site.store, Snapshot(Counts.of(log), read_at.feed_end, read_at.steps))
+def count_afresh(site: Site) -> SiteLog:
+    """Reads all histories, publishes their counts, and gives the log.
+
+    A user who is erased or merged during the read may be taken from the counts twice, so it is made
+    again if that is quick. On a large site a count can then be one too low until the next refit.
+    """
+    deadline = time.monotonic() + REREAD_SECONDS
+    while True:
+        before = site.store.work.progress()
+        read = site.read_log(before.sequence)
+        if site.store.work.progress().rewrites == before.rewrites or time.monotonic() > deadline:
+            break
+    publish(site.store, Snapshot(Counts.of(read.log), before.feed_end, before.steps))
+    return read

@@ -25,7 +25,7 @@ from eigenlink.store.fits import Fit, Holdout
 from eigenlink.store.site import SiteStore
 from eigenlink.store.work import Lease, Progress
 from eigenlink.times import DAY, now
-from eigenlink_worker.counting import publish_counts
+from eigenlink_worker.counting import count_afresh
 
 log = logging.getLogger("eigenlink.refit")
 
@@ -84,8 +84,7 @@ def place(site: Site, users: Sequence[str]) -> None:
 
 
 def _fit_and_publish(site: Site, before: Progress, started: int, lease: Lease) -> None:
-    store, read = site.store, site.read_log(before.sequence)
-    publish_counts(site, read.log, before)
+    store, read = site.store, count_afresh(site)
     site.look()
     learning = site.model is None or _should_relearn(before)
     model = _fit(site, read, learning)

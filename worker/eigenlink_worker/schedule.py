@@ -29,7 +29,7 @@ MOST_NEW_TEXTS = 1000  # and before API processes can't keep all new texts
 REFIT_EVERY = HOUR  # and this often, while anything changes
 REST = 4  # but it rests so many times as long as the last refit took
 QUIET, PATIENCE = SECOND, 5 * SECOND  # a burst of events may end first, if it does so soon
-RECOUNT_STEPS = 16_384  # half of what the feed holds
+RECOUNT_STEPS = 16_384
 PRUNE_EVERY = 6 * HOUR
 PURGE_AFTER = HOUR  # so that one rewrite of Redis's files serves many erasures
 

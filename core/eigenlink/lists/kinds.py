@@ -1,4 +1,4 @@
-"""The five kinds of list."""
+"""The five kinds of list. `public` says that the caller has only the public key."""
 
 from collections.abc import Callable, Iterator
 
@@ -15,9 +15,10 @@ from eigenlink.lists.queries import (
     SearchQuery,
     SimilarQuery,
 )
-from eigenlink.lists.request import ListRequest, joined
+from eigenlink.lists.request import ListRequest
 from eigenlink.lists.sieve import Filters, Sieve
 from eigenlink.lists.tokens import Arm
+from eigenlink.lists.visitor import joined
 from eigenlink.models.events import History
 from eigenlink.models.interface import Ranking
 from eigenlink.site import Site
@@ -29,16 +30,19 @@ LIVE_VISITORS = 5  # from here, the live counts alone can say what is like an it
 
 
 def recommend(
-    site: Site, query: RecommendationsQuery, keep: Callable[[CacheEntry], None] | None = None
+    site: Site,
+    query: RecommendationsQuery,
+    public: bool = False,
+    keep: Callable[[CacheEntry], None] | None = None,
 ) -> Links:
     """`keep` is offered the cache entry, where the list had to be ranked."""
-    request = ListRequest(site, query)
+    request = ListRequest(site, query, public)
     if query.users is not None:
         return _for_group(request, query)
     model = request.model
     if model is None or request.arm is Arm.CONTROL:
         return _most_visited(request)
-    if request.look.head.revision and request.is_plain and query.method == "blend":
+    if query.method == "blend" and request.is_plain:
         return request.answer(_through_cache(request, model, keep), "personal")
     if not len(request.steered.items):
         return _most_visited(request)
@@ -53,9 +57,9 @@ def own_list(site: Site, model: Model, history: History) -> Ranking:
     return sieve.sift(score(sieve.pool() if sieve.is_narrow else None))
 
 
-def similar(site: Site, query: SimilarQuery) -> Links:
-    request = ListRequest(site, query)
-    if not len(request.current) or request.arm is Arm.CONTROL:
+def similar(site: Site, query: SimilarQuery, public: bool = False) -> Links:
+    request = ListRequest(site, query, public)
+    if not request.is_steered or request.arm is Arm.CONTROL:
         return _most_visited(request)
     item, model = int(request.current[0]), request.model
     visitors = site.live.visitors[item]
@@ -73,16 +77,16 @@ def similar(site: Site, query: SimilarQuery) -> Links:
     return _most_visited(request)
 
 
-def popular(site: Site, query: PopularQuery) -> Links:
-    request = ListRequest(site, query)
+def popular(site: Site, query: PopularQuery, public: bool = False) -> Links:
+    request = ListRequest(site, query, public)
     if query.by == "visits" or not (request.model and request.model.ratings.rated):
         return _most_visited(request)
     score = sources.by_merit(site, sources.best_rated)
     return request.answer(request.stages(score, sources.best_rated), "rating")
 
 
-def onboarding(site: Site, query: ListQuery) -> Links:
-    request = ListRequest(site, query)
+def onboarding(site: Site, query: ListQuery, public: bool = False) -> Links:
+    request = ListRequest(site, query, public)
     if request.model is None:
         return _most_visited(request)
     # One visitor's random items stay the same from page to page.
@@ -90,8 +94,8 @@ def onboarding(site: Site, query: ListQuery) -> Links:
     return request.answer(request.stages(lambda also: asked), "onboarding")
 
 
-def search(site: Site, query: SearchQuery) -> Links:
-    request = ListRequest(site, query)
+def search(site: Site, query: SearchQuery, public: bool = False) -> Links:
+    request = ListRequest(site, query, public)
     score = sources.search(site, request.model, query.q, request.steered)
 
     def matches() -> Iterator[Ranking]:
@@ -135,6 +139,7 @@ def _for_group(request: ListRequest, query: RecommendationsQuery) -> Links:
     members = [each for each in request.site.histories(names) if len(each.items)]
     if members:
         request.history = joined(members)
+    members = [each for each in map(request.steer, members or [request.history]) if len(each.items)]
     if not (members and (model := request.model)):
         return _most_visited(request)
     scorers = [_scorer(request, model, query.method, history) for history in members]

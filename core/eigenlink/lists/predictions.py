@@ -8,9 +8,9 @@ import numpy as np
 from eigenlink.errors import InvalidError
 from eigenlink.ids import item_id
 from eigenlink.lists.queries import Predicted, Predictions, PredictionsQuery
-from eigenlink.lists.request import Visitor
 from eigenlink.lists.sieve import POOL, Filters, Sieve, popularity
 from eigenlink.lists.sources import nearest_users
+from eigenlink.lists.visitor import Visitor
 from eigenlink.models.events import Floats, Ints
 from eigenlink.models.interface import Prediction
 from eigenlink.models.linalg import top
@@ -22,11 +22,11 @@ from eigenlink.site.model import Model
 Predictor = Callable[[Ints], Prediction]
 
 
-def predict(site: Site, query: PredictionsQuery) -> Predictions:
+def predict(site: Site, query: PredictionsQuery, public: bool = False) -> Predictions:
     if query.items is not None and query.item is not None:
         raise InvalidError("give items or item, not both")
     asked = query.item if query.items is None else query.items
-    visitor = Visitor(site, query, "folded")
+    visitor = Visitor(site, query, "folded", public)
     model = visitor.model if visitor.model and visitor.model.ratings.rated else None
     predictor = _predictor(visitor, model, query.method) if model else _middle_of_scale(site)
 
@@ -38,13 +38,15 @@ def predict(site: Site, query: PredictionsQuery) -> Predictions:
         ids, unknown = [str(item) for item in asked], len(site.catalogue)
         numbers = (site.catalogue.number(item_id(item, "items")) for item in asked)
         items = np.array([unknown if n is None else n for n in numbers], np.intp)
+        found = np.flatnonzero(items != unknown)
+        items[found[~visitor.may_steer(items[found])]] = unknown
 
     low, high = site.settings.rating_scale
     figures = np.clip(np.array(predictor(items), float).round(4), low, high).T.tolist()
     source: Literal["personal", "popular", "no-ratings"] = "no-ratings"
     if model:
         source = (
-            "personal" if visitor.look.head.revision or len(visitor.history.items) else "popular"
+            "personal" if visitor.look.head.revision or len(visitor.evidence.items) else "popular"
         )
     known = model.ratings.knows(items).tolist() if model else [True] * len(ids)
     return Predictions(
@@ -58,10 +60,10 @@ def predict(site: Site, query: PredictionsQuery) -> Predictions:
 
 def _predictor(visitor: Visitor, model: Model, method: str) -> Predictor:
     if method == "svd":
-        return lambda items: model.svd.predict(visitor.history, items)
+        return lambda items: model.svd.predict(visitor.evidence, items)
     if method == "neighbours":
         _, near, cosines = nearest_users(
-            visitor.site, model, visitor.history, visitor.user, NEIGHBOURS
+            visitor.site, model, visitor.evidence, visitor.user, NEIGHBOURS
         )
         return lambda items: mean_rating(near, cosines, items, model.svd.means)
     factors = _factors(visitor, model)
@@ -71,7 +73,9 @@ def _predictor(visitor: Visitor, model: Model, method: str) -> Predictor:
 def _factors(visitor: Visitor, model: Model) -> Floats:
     look = visitor.look
     folded = current_folded(look.cached, look.head.revision, visitor.model_name or "")
-    return folded.factors if folded else model.ratings.fold_in(visitor.history)
+    if folded and visitor.may_use_cache:
+        return folded.factors
+    return model.ratings.fold_in(visitor.evidence)
 
 
 def _middle_of_scale(site: Site) -> Predictor:

@@ -1,4 +1,4 @@
-"""One request for a list: whom it is for, what it may hold, and how its page is filled."""
+"""One request for a list: what it may hold, and how its page is filled."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -9,7 +9,6 @@ from eigenlink.ids import item_id, user_id
 from eigenlink.lists import tokens
 from eigenlink.lists.queries import (
     MAX_DEPTH,
-    ForVisitor,
     Id,
     Link,
     Links,
@@ -20,45 +19,25 @@ from eigenlink.lists.queries import (
 )
 from eigenlink.lists.sieve import NO_ITEMS, Filters, Merit, Sieve, popularity
 from eigenlink.lists.sources import Scorer, by_merit
+from eigenlink.lists.visitor import Visitor, joined
 from eigenlink.models.events import History, Ints
 from eigenlink.models.interface import Ranking
 from eigenlink.models.ratings.table import latest_ratings
 from eigenlink.site import Site
 from eigenlink.site.cached import LIST_LENGTH
-from eigenlink.store.caches import Cache
 
 LIKED_FROM = 0.7  # of the way up the rating scale
 
 
-class Visitor:
-    """The one look at the site that a read makes, and the user whom it is for."""
-
-    def __init__(self, site: Site, query: ForVisitor, cache: Cache) -> None:
-        self.site, self._given = site, query.history
-        self.user = None if query.user is None else user_id(query.user)
-        self.look = site.look(self.user or "", cache)
-        self.model, self.model_name = site.model, site.model_name
-
-    @cached_property
-    def history(self) -> History:
-        if self._given is not None:
-            return History.of(self.numbers(self._given, "history"))
-        return self.site.history(self.user or "", self.look.head)
-
-    def numbers(self, items: Iterable[Id], field: str) -> Ints:
-        return self.site.catalogue.numbers(item_id(item, field) for item in items)
-
-
 class ListRequest(Visitor):
-    def __init__(self, site: Site, query: ListQuery) -> None:
-        super().__init__(site, query, "list")
+    def __init__(self, site: Site, query: ListQuery, public: bool) -> None:
+        super().__init__(site, query, "list", public)
         self.query = query
         self.current = NO_ITEMS if query.item is None else self.numbers([query.item], "item")
         self.visitor, self.arm = tokens.visitor_of(site, self.user)
         if self.arm and not isinstance(query, RecommendationsQuery | SimilarQuery):
-            self.arm = (
-                tokens.Arm.OUTSIDE
-            )  # both arms get the same list, which would dilute the lift
+            # Both arms get the same list, which would dilute the lift.
+            self.arm = tokens.Arm.OUTSIDE
         self.filters = Filters(
             query.max_age or site.settings.max_age,
             *(tuple(tags or ()) for tags in (query.tag, query.any_tag, query.not_tag)),
@@ -70,13 +49,19 @@ class ListRequest(Visitor):
         query = self.query
         shapers = query.item, query.among, query.liked_by, query.max_age
         unfiltered = not (query.include_seen or query.tag or query.any_tag or query.not_tag)
-        return unfiltered and shapers == (None, None, None, None)
+        return unfiltered and shapers == (None, None, None, None) and self.may_use_cache
 
     @cached_property
     def steered(self) -> History:
+        return self.steer(self.evidence)
+
+    @property
+    def is_steered(self) -> bool:
+        return bool(len(self.current) and self.may_steer(self.current)[0])
+
+    def steer(self, history: History) -> History:
         """The history, ending in the page that is being read."""
-        history = self.history
-        if not len(self.current) or self.current[0] in history.items[-1:]:
+        if not self.is_steered or self.current[0] in history.items[-1:]:
             return history
         latest = History.of(self.current)._replace(times=np.array([history.times.max(initial=0)]))
         return joined([history, latest])
@@ -121,12 +106,20 @@ class ListRequest(Visitor):
                 link.title, link.tags, link.image = entry.shown_title, entry.tags, entry.image
         if query.explain:
             self._explain(answer, items)
-        if len(items) < wanted and source != "search" and (count := self.sieve.count_withheld()):
-            answer.note = (
-                f"{count:,} more {'page is' if count == 1 else 'pages are'} withheld: an unlisted "
-                "page needs min_visitors different visitors, and must not match exclude_patterns"
-            )
+        if len(items) < wanted and source != "search":
+            answer.note = self._why_short()
         return answer
+
+    def _why_short(self) -> str | None:
+        rules = (
+            "an unlisted page needs min_visitors different visitors, from several networks under "
+            "the public key, and must not match exclude_patterns"
+        )
+        if self.public and self.query.among:  # a count would say which guessed pages exist
+            return f"pages may be withheld: {rules}"
+        count = self.sieve.count_withheld()
+        pages = "page is" if count == 1 else "pages are"
+        return f"{count:,} more {pages} withheld: {rules}" if count else None
 
     def _fill(
         self, stages: Iterable[Ranking], wanted: int, passed: set[int]
@@ -160,7 +153,10 @@ class ListRequest(Visitor):
                 catalogue.ids[item] for item in own if not catalogue.entry(item).deleted
             ]
         if self.query.details:
-            titled = ((item, catalogue.entry(item).shown_title) for own in reasons for item in own)
+            # Anyone can put a hidden page in their history, so that doesn't earn them its title.
+            named = np.array(sorted({item for own in reasons for item in own}), np.intp)
+            named = named[self.site.is_shown(named)]
+            titled = ((item, catalogue.entry(item).shown_title) for item in named.tolist())
             answer.titles = {catalogue.ids[item]: title for item, title in titled if title}
 
     def _liked(self, users: Sequence[Id]) -> Ints:
@@ -187,7 +183,3 @@ def check_query(site: Site, query: ListQuery) -> None:
         item_id(query.item)
     if query.cursor:
         tokens.read_cursor(site, query.cursor)
-
-
-def joined(histories: Sequence[History]) -> History:
-    return History(*map(np.concatenate, zip(*histories, strict=True)))

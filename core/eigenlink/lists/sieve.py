@@ -14,6 +14,7 @@ from eigenlink.site.catalogue import NEVER
 
 POOL = 500
 NO_ITEMS: Ints = np.zeros(0, np.intp)
+_PRIVATE = "exclude_patterns", "unconfirmed"
 
 Merit = Callable[[Site, Ints], Floats]
 
@@ -77,13 +78,12 @@ class Sieve:
         return items[self._passes(items)]
 
     def count_withheld(self) -> int:
-        """How many pages would pass, but for `min_visitors` and `exclude_patterns`."""
+        """How many pages would pass, but for the rules that keep private ones private."""
         catalogue, items = self.site.catalogue, self._candidates()
-        visitors = self.site.live.visitors[items]
-        items = items[(visitors > 0) & (visitors < catalogue.needs[items])]
+        items = items[(self.site.live.visitors[items] > 0) & ~self.site.is_shown(items)]
         items = items[self._matches(items) & ~within(items, self._left_out)]
         barred = items[catalogue.needs[items] == NEVER].tolist()
-        return len(items) - sum(catalogue.bar(item) != "exclude_patterns" for item in barred)
+        return len(items) - sum(catalogue.bar(item) not in _PRIVATE for item in barred)
 
     def _candidates(self) -> Ints:
         if self._only is not None:
@@ -94,7 +94,7 @@ class Sieve:
         return np.arange(len(self.site.catalogue))
 
     def _passes(self, items: Ints) -> Bools:
-        kept = self._is_eligible(items)
+        kept = self.site.is_shown(items)
         if any(self._filters):
             kept &= self._matches(items)
         if len(self._left_out):
@@ -104,10 +104,7 @@ class Sieve:
         return kept
 
     def _shown(self, items: Ints) -> Ints:
-        return items[self._is_eligible(items) & self._matches(items)]
-
-    def _is_eligible(self, items: Ints) -> Bools:
-        return self.site.live.visitors.take(items) >= self.site.catalogue.needs.take(items)
+        return items[self.site.is_shown(items) & self._matches(items)]
 
     def _matches(self, items: Ints) -> Bools:
         filters, catalogue = self._filters, self.site.catalogue
@@ -116,17 +113,18 @@ class Sieve:
             kept &= _born(self.site, items) >= max(time.time() - filters.max_age * 86_400, 0)
         if filters.tag or filters.any_tag or filters.not_tag:
             numbers = items.tolist()
+            passing = set(numbers)
 
-            def have(tag: str) -> Bools:
-                members = catalogue.tagged.get(tag, set())
-                return np.fromiter(map(members.__contains__, numbers), bool, len(numbers))
+            def having(tag: str) -> set[int]:
+                return passing & catalogue.tagged.get(tag, set())  # costs the smaller set's size
 
             for tag in filters.tag:
-                kept &= have(tag)
+                passing = having(tag)
             for tag in filters.not_tag:
-                kept &= ~have(tag)
+                passing -= having(tag)
             if filters.any_tag:
-                kept &= np.any([have(tag) for tag in filters.any_tag], axis=0)
+                passing = set().union(*map(having, set(filters.any_tag)))
+            kept &= np.fromiter(map(passing.__contains__, numbers), bool, len(numbers))
         return kept
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from eigenlink.ids import page_key, path_of, site_of
+from eigenlink.ids import is_page, page_key, site_of
 from eigenlink.items import Entry
 from eigenlink.models.events import Ints
 from eigenlink.settings import Settings, page_matcher
@@ -26,20 +26,22 @@ class Catalogue:
     """Items by number. A change costs the same however many items there are."""
 
     def __init__(self, settings: Settings) -> None:
-        self.ids: list[str] = []
+        self.ids: list[str] = []  # as answers spell them
         self.revision = 0  # of the store's catalogue
-        self.needs = np.zeros(0, np.int32)  # the visitors that an item needs to be shown
+        self.floors = np.zeros(0, np.int32)  # the visitors that an item needs to be shown
+        self.needs = np.zeros(0, np.int32)  # the same, or NEVER where something bars it
         self.boosts = np.zeros(0, np.float32)
         self.dates = np.zeros(0, np.uint32)  # when published, in seconds; 0 if that is not known
         self.listed = np.zeros(0, np.uint32)  # when listed, likewise
         self.tagged: dict[str, set[int]] = defaultdict(set)
         self.boosted: set[int] = set()
         self.worded: set[int] = set()  # listed items that have a title, text or tags
-        self.strangers: set[int] = set()  # items that only the public key has named
+        self.strangers: set[int] = set()  # see `remarks`
 
         self._settings = settings
         self._own_sites = frozenset(filter(None, map(site_of, settings.allowed_origins)))
         self._is_excluded = page_matcher(settings.exclude_patterns)
+        self._stored_ids: list[str] = []
         self._numbers: dict[str, int] = {}
         self._stored: dict[int, Entry] = {}
         self._entries: dict[int, Entry] = {}  # each with its aliases' fields
@@ -61,7 +63,7 @@ class Catalogue:
         if all(getattr(settings, rule) == getattr(self._settings, rule) for rule in rules):
             return self
         catalogue = Catalogue(settings)
-        catalogue.add(self.ids)
+        catalogue.add(self._stored_ids)
         catalogue.update(self._stored.items(), self.revision)
         return catalogue
 
@@ -85,7 +87,10 @@ class Catalogue:
         return [by_key(item) if number is None else number for item, number in exact]
 
     def spellings(self, number: int) -> list[str]:
-        return [self.ids[each] for each in (number, *self._aliases.get(number, ()))]
+        return [self._stored_ids[each] for each in (number, *self._aliases.get(number, ()))]
+
+    def aliases_of(self, items: Iterable[int | str]) -> dict[int, list[int]]:
+        return {n: self._aliases[n] for n in self._aliases.keys() & items} if self._aliases else {}
 
     def merged(self, numbers: Ints) -> Ints:
         """Stored numbers, with each alias as the item that it stands for."""
@@ -102,7 +107,7 @@ class Catalogue:
 
     def bar(self, number: int) -> Bar | None:
         """What keeps an item from being shown, however many visitors it has."""
-        entry, item = self.entry(number), self.ids[number]
+        entry, item = self.entry(number), self._stored_ids[number]
         if entry.deleted:
             return "deleted"
         if entry.hidden:
@@ -124,12 +129,14 @@ class Catalogue:
         start, new = len(self), list(ids)
         self._make_room(start + len(new))
         self.ids += new
+        self._stored_ids += new
         for number, item in enumerate(new, start):
             first = self._numbers.setdefault(page_key(item, self._own_sites), number)
             self._numbers[item] = self._firsts[number] = first
             if first != number:
                 self._aliases.setdefault(first, []).append(number)
-            self.needs[number] = self._needs(number)
+                self._refresh(first)
+            self._judge(number)
 
     def update(self, entries: Iterable[tuple[int, Entry]], revision: int) -> None:
         for number, entry in entries:
@@ -140,21 +147,19 @@ class Catalogue:
 
     def expire(self) -> None:
         while self._expiries and self._expiries[0][0] <= now():
-            number = heapq.heappop(self._expiries)[1]
-            self.needs[number] = self._needs(number)
+            self._judge(heapq.heappop(self._expiries)[1])
 
-    def _needs(self, number: int) -> int:
-        if self.bar(number):
-            return NEVER
-        if self.entry(number).listed:
-            return 0
-        return max(self._settings.min_visitors, 1) if path_of(self.ids[number]) else 1
+    def _judge(self, number: int) -> None:
+        floor = max(self._settings.min_visitors, 1) if is_page(self.ids[number]) else 1
+        self.floors[number] = floor = 0 if self.entry(number).listed else floor
+        self.needs[number] = NEVER if self.bar(number) else floor
 
     def _refresh(self, number: int) -> None:
         old, entry = self.entry(number), self._stored.get(number, NO_ENTRY)
         for alias in self._aliases.get(number, ()):
-            fields = msgspec.to_builtins(self._stored.get(alias, NO_ENTRY))
-            entry = msgspec.convert(fields | msgspec.to_builtins(entry), Entry)
+            other = self._stored.get(alias, NO_ENTRY)
+            fields = msgspec.to_builtins(other) | msgspec.to_builtins(entry)
+            entry = msgspec.convert(fields | {"stranger": entry.stranger and other.stranger}, Entry)
         self._entries[number] = entry
         for tag in old.tags:
             self.tagged[tag].discard(number)
@@ -169,7 +174,11 @@ class Catalogue:
             (members.add if is_one else members.discard)(number)
         if entry.expires and entry.expires != old.expires:
             heapq.heappush(self._expiries, (entry.expires, number))
-        self.needs[number], self.boosts[number] = self._needs(number), entry.boost
+        self._judge(number)
+        self.ids[number], self.boosts[number] = (
+            entry.spelling or self._stored_ids[number],
+            entry.boost,
+        )
         self.dates[number] = (entry.shown_published or 0) // 1000
         self.listed[number] = (entry.listed or 0) // 1000
 
@@ -179,4 +188,4 @@ class Catalogue:
             self.needs = np.pad(self.needs, more, constant_values=NEVER)
             self.boosts = np.pad(self.boosts, more, constant_values=1)
             self.dates, self.listed = np.pad(self.dates, more), np.pad(self.listed, more)
-            self._firsts = np.pad(self._firsts, more)
+            self.floors, self._firsts = np.pad(self.floors, more), np.pad(self._firsts, more)

@@ -33,7 +33,7 @@ def find_items(site: Site, count: int, words: str = "", withheld: bool = False) 
     catalogue = site.catalogue
     found: Ints = np.arange(len(catalogue))
     if withheld:
-        found = found[site.live.visitors[found] < catalogue.needs[found]]
+        found = found[~site.is_shown(found)]
     for word in words.casefold().split()[:8]:
         texts = (
             f"{catalogue.ids[n]} {catalogue.entry(n).shown_title or ''}" for n in found.tolist()

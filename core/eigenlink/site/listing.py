@@ -23,7 +23,7 @@ _REASONS = {
     "alias": "it is another spelling of a page",
     "catalogue_only": "catalogue_only is set, and it is not listed",
     "exclude_patterns": "it matches exclude_patterns",
-    "unconfirmed": "only the public key has named it: it must be listed, or be on an allowed "
+    "unconfirmed": "its visitors came under the public key: it must be listed, or be on an allowed "
     f"origin and be opened from {NETWORKS_TO_AGREE} different networks",
 }
 
@@ -58,9 +58,11 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
         site.sync()
         ids, rows = zip(*checked[start : start + _ITEMS_PER_SCRIPT], strict=True)
         fields: dict[str, dict[str, Any]] = defaultdict(dict)
-        for known, row in zip(site.catalogue.resolve(ids), rows, strict=True):
+        for id, known, row in zip(ids, site.catalogue.resolve(ids), rows, strict=True):
             if _lists(site, known, row):
                 row |= {"listed": now(), "deleted": None}
+                if known in site.catalogue.strangers:  # a stranger may have chosen its spelling
+                    row["spelling"] = id
             if "text" in row:
                 row["has_text"] = bool(row["text"])
             for spelling in [known] if isinstance(known, str) else site.catalogue.spellings(known):
@@ -71,9 +73,9 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
 
 def _lists(site: Site, known: int | str, row: dict[str, Any]) -> bool:
     """Every row lists its item, but hiding a private page and back must not publish it."""
-    if row.keys() != {"hidden"}:
+    if row.keys() != {"hidden"} or isinstance(known, str):
         return True
-    return not row["hidden"] and (isinstance(known, str) or site.catalogue.entry(known).deleted)
+    return site.catalogue.entry(known).deleted and not row["hidden"]
 
 
 def delete_item(site: Site, item: str) -> None:

@@ -16,7 +16,7 @@ from eigenlink.times import DAY, now
 
 def erase(site: Site, user: str) -> int:
     """Removes all that is held of a user. Like the others here, it gives the events that went."""
-    return remove(site, user, lambda records: np.ones(len(records), bool))
+    return _rewrite(site, [user], lambda old: [NO_RECORDS], overwrite=True)
 
 
 def take_back(site: Site, user: str, item: str, type: str | None) -> int:
@@ -56,7 +56,11 @@ def merge(site: Site, source: str, target: str) -> int:
         both = np.concatenate((held, coming[~repeated]))
         return [NO_RECORDS, both[both["sequence"].argsort()]]
 
-    _rewrite(site, [source, target], change)
+    # With nothing to move, the account's history, which may be long, is not read.
+    if site.store.histories.heads([source])[0].revision:
+        _rewrite(site, [source, target], change)
+    else:
+        site.store.space.shard.confirm()  # an earlier try may have reached the primary alone
     return moved
 
 
@@ -79,7 +83,10 @@ def prune(site: Site) -> int:
 
 
 def _rewrite(
-    site: Site, users: Sequence[str], change: Callable[[list[Records]], list[Records]]
+    site: Site,
+    users: Sequence[str],
+    change: Callable[[list[Records]], list[Records]],
+    overwrite: bool = False,
 ) -> int:
     """Changes histories, and takes from each item the visitors that it loses by that."""
     gone = 0
@@ -94,5 +101,5 @@ def _rewrite(
         items, counts = np.unique(before, return_counts=True)
         return new, withdrawals(items.repeat(counts - np.isin(items, after)))
 
-    site.store.histories.rewrite(users, with_withdrawals)
+    site.store.histories.rewrite(users, with_withdrawals, overwrite)
     return gone

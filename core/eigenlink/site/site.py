@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenlink.errors import InvalidError, UnavailableError
 from eigenlink.events import Batch, Event, Remark, check_events
-from eigenlink.models.events import History
+from eigenlink.models.events import Bools, History, Ints
 from eigenlink.models.live import Live
 from eigenlink.models.packing import unpack
 from eigenlink.settings import Settings
@@ -101,6 +101,10 @@ class Site:
         self.stamp = zlib.crc32(versions.encode())
         return look
 
+    def is_shown(self, items: Ints) -> Bools:
+        """Which of these items a list may hold, as of the last look."""
+        return self.live.visitors.take(items) >= self.catalogue.needs.take(items)
+
     def history(self, user: str, head: Head) -> History:
         """The history that this head ends, with its sealed part cut down to what matters."""
         while head.archive:
@@ -133,17 +137,19 @@ class Site:
         """
         if not batch.size:
             return Recorded(0, [])
+        config_tag = self._config_tag
+        if batch.public:
+            self._doubt(batch.items)
         items = self.catalogue.resolve(batch.items)
-        state, skipped = self.store.histories.append(batch, items, self._config_tag)
+        if self.settings.allowed_origins and str in map(type, items):
+            self.sync()  # another process may have just stored another spelling of the page
+            items = self.catalogue.resolve(batch.items)
+        aliases = self.catalogue.aliases_of(items)
+        state, skipped = self.store.histories.append(batch, items, aliases, config_tag)
         # The events are safe now, and a page says its title again on the next visit.
         with suppress(UnavailableError):
             self._adopt(state)
-            remarks.learn(
-                self.store.items,
-                self.catalogue,
-                batch,
-                network and self.sign(network.encode()).hex(),
-            )
+            remarks.learn(self.store.items, self.catalogue, batch, network, self.secret)
         repeated = set(skipped)
         new_remarks = [remark for remark in batch.remarks if remark.row not in repeated]
         return Recorded(batch.size - len(repeated), new_remarks)
@@ -154,12 +160,34 @@ class Site:
         self.sync()
         if self.settings.retention_days != before.retention_days:
             self.store.work.note(pruned_at=0)
+        meanings = (self.settings.rating_scale, self.settings.event_weights)
+        if meanings != (before.rating_scale, before.event_weights):
+            self.store.work.note(tried_revision=0)  # the next hourly refit finds a change
         if self.catalogue.has_aliases and self.settings.allowed_origins != before.allowed_origins:
             self.store.work.note(counted_steps=-1)  # pages that are now one share their visitors
 
     def sign(self, message: bytes) -> bytes:
         """Eight bytes that only this site can make from the message."""
         return hashlib.blake2b(message, digest_size=8, key=self.secret).digest()
+
+    def _doubt(self, items: Sequence[str]) -> None:
+        """Makes strangers of the items that visits under the public key could get shown."""
+
+        def is_settled(item: str) -> bool:
+            number = self.catalogue.number(item)
+            return number is not None and (
+                number in self.catalogue.strangers
+                or (
+                    number < len(self.live.visitors)
+                    and self.live.visitors[number] >= self.catalogue.floors[number]
+                )
+            )
+
+        if unsettled := [item for item in set(items) if not is_settled(item)]:
+            self.look()
+            numbers = self.catalogue.numbers(item for item in unsettled if not is_settled(item))
+            if ids := [id for n in numbers.tolist() for id in self.catalogue.spellings(n)]:
+                self.store.items.change({id: {"stranger": True} for id in ids})
 
     def _cover_new_items(self) -> None:
         """A history read after the look may hold newer items. The model stays the request's own."""

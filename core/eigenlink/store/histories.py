@@ -1,7 +1,7 @@
 """Users' histories: the truth, from which all else can be rebuilt."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,13 @@ class Histories:
     def __init__(self, space: Space) -> None:
         self._space = space
 
-    def append(self, batch: Batch, items: Sequence[int | str], config_tag: str) -> Appended:
+    def append(
+        self,
+        batch: Batch,
+        items: Sequence[int | str],
+        aliases: Mapping[int, list[int]],
+        config_tag: str,
+    ) -> Appended:
         """Stores a batch in one script. `items` has each of its items' number, or else its id."""
         places: dict[str, int] = {}
         numbers = [places.setdefault(n, _NEW + len(places)) if type(n) is str else n for n in items]
@@ -48,7 +54,7 @@ class Histories:
         }
         searched: dict[int, str] = {}
         for _ in range(_ATTEMPTS):
-            details = lua(batch.users, unknown, retry_ids, searched, batch.public)
+            details = lua(batch.users, unknown, aliases, retry_ids, searched, batch.public)
             state, skipped, to_search = self._space.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )
@@ -94,12 +100,15 @@ class Histories:
                     yield user, self._whole(user, Head.read(stored)).packed
 
     def rewrite(
-        self, users: Sequence[str], change: Callable[[list[Records]], tuple[list[Records], bytes]]
+        self,
+        users: Sequence[str],
+        change: Callable[[list[Records]], tuple[list[Records], bytes]],
+        overwrite: bool = False,
     ) -> None:
         """Replaces these users' histories as one step, and has the old purged from Redis's files.
 
         `change` gives the new histories and any steps for the feed. It is called again if an event
-        arrives meanwhile.
+        arrives meanwhile, unless that event is to be overwritten too.
         """
         for _ in range(_ATTEMPTS):
             old = self.read_many(users)
@@ -108,7 +117,9 @@ class Histories:
             if packed == [stored.records.tobytes() for stored in old]:
                 self._space.shard.confirm()  # an earlier try may have reached the primary alone
                 return
-            rows = zip(users, (stored.revision for stored in old), packed, strict=True)
+            rows = zip(
+                users, ("" if overwrite else stored.revision for stored in old), packed, strict=True
+            )
             parts = (part for row in rows for part in row)
             if self._space.shard.commit("rewrite", steps, now(), *parts):
                 return

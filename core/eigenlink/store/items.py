@@ -60,10 +60,14 @@ class Items:
         ]
         self._space.shard.commit("change_items", lua(list(changes), stored))
 
-    def claim(self, claim: str, network: str) -> int:
-        """Notes that a network makes this claim, and says how many do."""
+    def claim(self, claim: str, voices: Sequence[str]) -> int:
+        """Notes that these voices make this claim, and says how many do."""
         key = f"claim:{claim}"
-        commands = ("SADD", key, network), ("EXPIRE", key, _CLAIM_SECONDS, "NX"), ("SCARD", key)
+        commands = (
+            ("SADD", key, *voices[:1000]),
+            ("EXPIRE", key, _CLAIM_SECONDS, "NX"),
+            ("SCARD", key),
+        )
         return int(self._space.write(*commands))
 
     def drop_claim(self, claim: str) -> None:

@@ -20,6 +20,7 @@ class Progress(msgspec.Struct):
     counts: str = ""
     sequence: int = 0
     revision: int = 0
+    rewrites: int = 0
     events: int = 0
     items: int = 0
     catalogue: int = 0

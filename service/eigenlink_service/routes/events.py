@@ -1,15 +1,17 @@
 """Events in, and events taken back."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 
 from eigenlink.errors import ForbiddenError, InvalidError, TooLargeError
-from eigenlink.events import MAX_EVENTS_PER_CALL, Event, Rejection, decode_events
-from eigenlink.ids import item_id
+from eigenlink.events import Event, Rejection, decode_events
+from eigenlink.ids import item_id, user_id
 from eigenlink.keys import Token
 from eigenlink.lists.queries import Id
+from eigenlink.rows import MAX_ROWS
 from eigenlink.site import people
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
@@ -21,7 +23,7 @@ MAX_PUBLIC_EVENTS = 100
 EVENTS_PER_REQUEST = 10  # under the public key's rate, so many more count as one more request
 
 api = Routes()
-Events = Event | Annotated[list[Event], msgspec.Meta(min_length=1, max_length=MAX_EVENTS_PER_CALL)]
+Events = Event | Annotated[list[Event], msgspec.Meta(min_length=1, max_length=MAX_ROWS)]
 
 
 class Accepted(msgspec.Struct):
@@ -88,6 +90,9 @@ def _check_public(call: Call, rows: Sequence[Event | InvalidError], token: str |
         call.parts.clients.charge(call.client, len(rows) / EVENTS_PER_REQUEST)
     events = [row for row in rows if isinstance(row, Event)]
     call.forbid_in_public(("time", event.time) for event in events)
-    claims = {(event.user, event.token or token) for event in events}
+    claims = set()
+    for event in events:
+        with suppress(InvalidError):  # that is no id at all, so its row is refused with the cause
+            claims.add((user_id(event.user), event.token or token))
     if len({call.own(user, its_token) for user, its_token in claims}) > 1:
         raise ForbiddenError("the public key records events for one user in a call")

@@ -7,6 +7,7 @@ from typing import TypeVar
 from eigenlink.lists import kinds
 from eigenlink.lists.predictions import predict
 from eigenlink.lists.queries import (
+    ForVisitor,
     Links,
     ListQuery,
     PopularQuery,
@@ -75,23 +76,28 @@ def predictions(call: Call, query: PredictionsQuery) -> Predictions:
 
     Without `items`, the `n` unrated items with the best predicted rating.
     """
-    query.user = call.own(query.user, query.token)
-    return predict(call.site, query)
+    _settle_user(call, query)
+    return predict(call.site, query, call.public)
 
 
 def _links(
-    call: Call, query: Query, kind: Callable[[Site, Query], Links], is_personal: bool = False
+    call: Call, query: Query, kind: Callable[[Site, Query, bool], Links], is_personal: bool = False
 ) -> Links:
     call.forbid_in_public([("liked_by", query.liked_by)])
-    query.user = call.own(query.user, query.token)
+    _settle_user(call, query)
     if not (is_personal or query.user or query.history or query.liked_by or query.events):
         call.cache_control = "private, no-cache"
     rejected = None
     if query.events:
         check_query(call.site, query)  # a request that is refused stores nothing
         rejected = record(call, query.events, query.token).rejected
-    links = kind(call.site, query)
+    links = kind(call.site, query, call.public)
     links.rejected = rejected
     if not call.public:
         counting.served(call, links)
     return links
+
+
+def _settle_user(call: Call, query: ForVisitor) -> None:
+    if query.history is None and not getattr(query, "users", None):
+        query.user = call.own(query.user, query.token)

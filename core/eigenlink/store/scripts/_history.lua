@@ -40,16 +40,23 @@ local function sealed(head, records, revision)
     .. (from == 1 and records or string.sub(records, from))
 end
 
--- Adds packed steps to the feed as one entry, and drops the oldest entries past its cap.
+-- Adds packed steps to the feed as one entry. The oldest entries go once a snapshot holds them and
+-- processes have had time to read them or, with the workers down, once there are too many.
+local FEED_STEPS, MOST_FEED_STEPS = 32768, 1000000
 local function feed(steps, events)
   if steps == '' then return end
-  local key, count = prefix .. 'feed', #steps / STEP
+  local key = prefix .. 'feed'
   call('RPUSH', key, steps)
   call('HINCRBY', meta, 'feed_end', 1)
-  local held = call('HINCRBY', meta, 'steps', count) - call('HGET', meta, 'steps_dropped')
-  local dropped = 0
-  while held - dropped > math.max(32768, events / 16, count) do
-    dropped = dropped + #call('LPOP', key) / STEP
+  local total = call('HINCRBY', meta, 'steps', #steps / STEP)
+  local marks = call('HMGET', meta, 'steps_dropped', 'counted_steps')
+  local dropped = tonumber(marks[1])
+  local spent = math.min(total - FEED_STEPS, tonumber(marks[2] or 0))
+  local limit = math.max(spent, total - math.max(MOST_FEED_STEPS, events / 16))
+  for _ = 1, 20 + #steps / STEP do
+    local size = dropped < limit and #call('LINDEX', key, 0) / STEP
+    if not size or dropped + size > limit then break end
+    call('LPOP', key)
+    dropped = call('HINCRBY', meta, 'steps_dropped', size)
   end
-  if dropped > 0 then call('HINCRBY', meta, 'steps_dropped', dropped) end
 end

@@ -3,6 +3,7 @@
 -- Stores a batch of events, whole or not at all.
 -- ARGV: the config tag that the batch was checked against, the packed rows, and then MessagePack:
 --   users; ids of items that the caller has no number for (a row names the k-th as NEW + k);
+--   items' other numbers, from before they were known to be one page;
 --   retry ids by row; for each user whose archive was searched, how far; whether the key is public.
 local ROW, NEW, UNDATED, NEGATIVE, KNOWN = 19, 2 ^ 31, 1, 1, 2
 local STRANGERS_A_DAY, STRANGERS = 20000, 500000
@@ -11,7 +12,7 @@ local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.
 local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'strangers')
 if site[1] ~= ARGV[1] then return redis.error_reply('OUTDATED the settings have changed') end
 local rows, sequence = ARGV[2], tonumber(site[2])
-local users, unknown, retry_ids, searched, public = cmsgpack.unpack(ARGV[3])
+local users, unknown, aliases, retry_ids, searched, public = cmsgpack.unpack(ARGV[3])
 local numbers, new = numbers_of(unknown)
 if sequence + #rows / ROW >= 2 ^ 32 then return redis.error_reply('LIMIT a site holds 4 billion events') end
 if public and #new > 0 then
@@ -26,6 +27,12 @@ local function holds(records, start)
   local at = find(records, start, 1, true)
   while at and at % RECORD ~= 1 do at = find(records, start, at + 1, true) end
   return at ~= nil
+end
+
+local function holds_any(head, items)
+  for _, item in ipairs(items) do
+    if holds(head.records, pack('<I', item)) or may_be_sealed(head, item) then return true end
+  end
 end
 
 -- What the batch needs of a user: their last four items, most recent first, where a run of one
@@ -82,7 +89,8 @@ for row = 0, #rows / ROW - 1 do
   else
     local count, pair, last = user[COUNT] + 1, item * 16384 + position, user[1]
     sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
-    if not (in_head or in_archive or opened[pair] or note == NEGATIVE) then
+    local is_repeat = in_head or in_archive or opened[pair] or head and aliases[item] and holds_any(head, aliases[item])
+    if not is_repeat and note ~= NEGATIVE then
       step_count = step_count + 1
       steps[step_count] = pack('<iIiiii', item, seconds, last, user[2], user[3], user[4])
     end

@@ -1,11 +1,11 @@
 #!lua flags=allow-oom
 -- uses: history
 -- Replaces whole histories, if none has changed since it was read. No records erases the user.
--- ARGV: steps for the feed; the time; then user, revision, records.
+-- ARGV: steps for the feed; the time; then user, revision (or '' for any), records.
 local old = {}
 for i = 3, #ARGV, 3 do
   old[i] = read_head(call('HGET', heads, ARGV[i]))
-  if old[i].revision ~= tonumber(ARGV[i + 1]) then return 0 end
+  if ARGV[i + 1] ~= '' and old[i].revision ~= tonumber(ARGV[i + 1]) then return 0 end
 end
 
 local revision, growth = call('HINCRBY', meta, 'revision', 1), 0
@@ -29,5 +29,6 @@ for i = 3, #ARGV, 3 do
   end
 end
 feed(ARGV[1], call('HINCRBY', meta, 'events', growth))
+call('HINCRBY', meta, 'rewrites', 1)
 call('HSETNX', meta, 'erased_at', ARGV[2])
 return 1
