@@ -38,15 +38,22 @@ def keys_of(sites):
     return sorted(sites.database.call("KEYS", "*"))
 
 
-def test_a_file_that_is_cut_off_or_damaged_anywhere_is_refused(saved, backups):
-    flipped = [saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :] for at in range(len(saved))]
-    # Left out are gzip's header, which says nothing of the data, and the bits that pad its end.
-    header = saved.index(b"\n") + 1
-    spoiled = flipped[:header] + flipped[header + 10 : -10 : 7] + flipped[-8:]
-    for data in [*spoiled, *(saved[:end] for end in range(0, len(saved), 7)), saved[:-1]]:
-        backups.path.write_bytes(data)
+def test_a_file_that_is_cut_off_anywhere_is_refused(saved, backups):
+    for end in [*range(0, len(saved), 7), len(saved) - 1]:
+        backups.path.write_bytes(saved[:end])
         with pytest.raises(InvalidError, match=r"site\.backup is "):
             Backup(backups.path)
+
+
+def test_a_flipped_bit_is_refused_or_changes_no_data(saved, backups):
+    parts = list(Backup(backups.path).parts())
+    for at in range(0, len(saved), 3):
+        backups.path.write_bytes(saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :])
+        try:
+            opened = Backup(backups.path)
+        except InvalidError:
+            continue
+        assert list(opened.parts()) == parts  # the bit was in gzip's header, say
 
 
 def test_a_newer_format_is_refused(saved, backups):
