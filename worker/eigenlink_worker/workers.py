@@ -46,7 +46,7 @@ class FoldInWorker(_Prompt, SimpleWorker):
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
         _stopping.set()
-        super().request_stop(signum, frame)
+        super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
 
 
 class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
@@ -62,7 +62,7 @@ class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
     def teardown(self) -> None:
         if self.horse_pid:  # a job outlasts a fault in the queue, as it holds its own lease
             self.wait_for_horse()
-        super().teardown()
+        super().teardown()  # type: ignore[no-untyped-call]
 
     def main_work_horse(self, job: Job, queue: Queue) -> None:
         threading.Thread(target=_exit_when_useless, args=[self.pid], daemon=True).start()
