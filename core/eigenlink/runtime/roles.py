@@ -26,13 +26,16 @@ def listen(host: str, port: int) -> socket.socket:
     """The supervisor holds the socket, so that connections wait while the API restarts."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             message = f"port {port} is in use: stop what listens there, or choose another --port"
         else:
             message = f"can't listen on {host}:{port} ({error.strerror}): check --host and --port"
         raise EigenlinkError(message) from None
+    # gunicorn sets this too late for a connection that waits for it, which then lags 40 ms a call.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) -> Child:
