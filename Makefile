@@ -13,12 +13,13 @@ LOCK_PROJECT := $(LOCK) --no-emit-package $(PARSER) pyproject.toml
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help demo test lint lock redis
+.PHONY: help demo test trials lint lock redis
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo   Run the service on a generated site  (ARGS="--port 8001")'
 	@echo 'make test   Run the tests                        (ARGS=tests/backup JOBS=4)'
+	@echo 'make trials Run the long fault trials, for about half an hour'
 	@echo 'make lint   Check style, types and the import rules'
 	@echo 'make lock   Write requirements/ anew from pyproject.toml  (ARGS=--upgrade)'
 
@@ -27,6 +28,9 @@ demo: .venv/has-project redis
 
 test: .venv/has-project .venv/has-dev redis
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -ra $(ARGS)
+
+trials: .venv/has-project .venv/has-dev redis
+	$(BIN)/pytest -m trial -s $(ARGS)
 
 lint: .venv/has-project .venv/has-dev
 	$(BIN)/ruff check

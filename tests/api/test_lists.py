@@ -102,6 +102,16 @@ def test_reloads_do_not_make_a_page_trend(api):
     assert api.links("popular") == ["read", "reloaded"]
 
 
+def test_one_visitor_who_opens_everything_does_not_wash_the_trends_out(api):
+    api.record([{"user": f"v{n}", "item": "read"} for n in range(10)])
+    api.visit("crawler", *(f"i{n}" for n in range(50_000)))
+    for _ in range(2):
+        assert api.links("popular")[0] == "read"
+        assert api.get("/v1/items", item="i49999")["visitors"] == 1
+        api.site.store.work.note(counted_steps=-1)
+        api.recount()
+
+
 def test_the_page_being_read_steers_a_list_and_history_stands_in_for_a_user(fitted):
     before = fitted.status()["events"]
     for query in ({"item": page("birds", 1)}, {"history": [page("birds", 1), page("birds", 2)]}):

@@ -22,6 +22,9 @@ LATELY = 3  # the half-life that "most visited lately" uses
 LEADERS = (0, 20, 40, 40, 30)  # how many of the hottest items trend, at each half-life
 LATEST = 32  # the items of so many steps trend too, which covers the time between two elections
 LINK_STEPS = 2_000_000  # links are rebuilt from this many of a log's last steps
+# A crawler's walk would wash every trend out. So past this many events, a user's steps count a
+# visitor and no more. In the feed, such a step has `QUIET` in place of the item before it.
+CRAWL_EVENTS, QUIET = 5000, -2
 FEW = 100  # up to so many steps, a loop is quicker than arrays
 
 
@@ -74,7 +77,14 @@ class Counts:
 
     @classmethod
     def of(cls, log: Log) -> "Counts":
-        return cls.after(steps_of(log), log.n_items)
+        crawled = np.zeros(len(log), bool)
+        for user in np.flatnonzero(np.bincount(log.users) > CRAWL_EVENTS):
+            crawled[np.flatnonzero(log.users == user)[CRAWL_EVENTS:]] = True
+        if not crawled.any():
+            return cls.after(steps_of(log), log.n_items)
+        live, rows = Live(cls.after(steps_of(log.take(~crawled)), log.n_items)), step_rows(log)
+        live.count_visitors(log.items[rows[crawled[rows]]], log.times[rows[crawled[rows]]])
+        return live.snapshot()
 
     @classmethod
     def after(cls, steps: Records, n_items: int) -> "Counts":
@@ -118,6 +128,12 @@ class Live:
             self.grow(max(item, *before) + 1)
             self._count_one(item, time)
             self.links.add_one(item, before)
+
+    def count_visitors(self, items: Ints, times: Ints | Floats) -> None:
+        """Count one more visitor of each item, and leave the trends and links as they are."""
+        np.add.at(self.visitors, items, np.int32(1))
+        self.first_seen[items[self.first_seen[items] == 0]] = np.iinfo(np.uint32).max
+        np.minimum.at(self.first_seen, items, times.astype(np.uint32))
 
     def grow(self, n_items: int) -> None:
         """Make room for this many items."""
@@ -183,14 +199,10 @@ class Live:
 
     def _count_many(self, steps: Records) -> None:
         self.grow(int(max(steps["item"].max(), steps["before"].max())) + 1)
-        items, which, visits = np.unique(steps["item"], return_inverse=True, return_counts=True)
+        items, which = np.unique(steps["item"], return_inverse=True)
         self.clock += len(steps)
         self.now = max(self.now, int(steps["time"].max()))
-        self.visitors[items] += visits
-        first = self.first_seen[items]
-        first[first == 0] = np.iinfo(np.uint32).max
-        np.minimum.at(first, which, steps["time"])
-        self.first_seen[items] = first
+        self.count_visitors(steps["item"], steps["time"])
         np.maximum.at(self.last_seen, steps["item"], steps["time"])
         ago = np.arange(1 - len(steps), 1)
         faded = np.stack([np.bincount(which, np.exp2(ago / life)) for life in HALF_LIVES], 1)

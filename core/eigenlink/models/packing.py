@@ -23,8 +23,8 @@ def pack(model: object) -> Iterator[memoryview]:
     """The model's bytes, in pieces that share its memory."""
     arrays: list[NDArray[Any]] = []
     header = msgspec.msgpack.encode(_describe(model, arrays))
-    for piece in (len(header).to_bytes(8, "little") + header, *arrays):
-        view = memoryview(piece if isinstance(piece, bytes) else piece.reshape(-1).view(np.uint8))
+    for array in (np.frombuffer(len(header).to_bytes(8, "little") + header, np.uint8), *arrays):
+        view = array.reshape(-1).view(np.uint8).data
         yield view
         yield memoryview(bytes(-len(view) % ALIGNMENT))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenlink.models.events import Ints
-from eigenlink.models.live import DEPTH, STEP, Counts, Live
+from eigenlink.models.live import QUIET, STEP, Counts, Live
 from eigenlink.models.packing import pack, unpack
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.loading import Loader
@@ -15,6 +15,7 @@ from eigenlink.store.caches import NO_FEED, Look
 from eigenlink.store.site import SiteStore
 
 RECENT_STEPS = 256
+WITHDRAWN = -3  # in place of the item before a step: it takes one visitor back
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ def publish(store: SiteStore, snapshot: Snapshot) -> None:
 
 
 def withdrawals(items: Ints) -> bytes:
-    """Steps that take one visitor from each of these items. They have no time."""
+    """Steps that take one visitor from each of these items."""
     steps = np.zeros(len(items), STEP)
-    steps["item"], steps["before"] = items, [-1] * DEPTH
+    steps["item"], steps["before"] = items, WITHDRAWN
     return steps.tobytes()
 
 
@@ -72,11 +73,14 @@ class Follower:
             steps = steps.copy()
             steps["item"], steps["before"] = map(catalogue.merged, (steps["item"], steps["before"]))
         self.recent.extend(steps["item"][-RECENT_STEPS:].tolist())
-        if steps["time"].all():
+        special = steps["before"][:, 0]
+        if special.min() > QUIET:
             self.live.add(steps)
         else:
-            self.live.add(steps[steps["time"] > 0])
-            self.live.withdraw(steps["item"][steps["time"] == 0])
+            quiet = steps[special == QUIET]
+            self.live.add(steps[special > QUIET])
+            self.live.count_visitors(quiet["item"], quiet["time"])
+            self.live.withdraw(steps["item"][special == WITHDRAWN])
 
     def _discard(self, name: str, reason: str) -> None:
         self._store.space.swap("counts", name, counts="", counted_steps=0)

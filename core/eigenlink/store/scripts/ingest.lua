@@ -6,6 +6,7 @@
 --   items' other numbers, from before they were known to be one page;
 --   retry ids by row; for each user whose archive was searched, how far; whether the key is public.
 local ROW, NEW, UNDATED, NEGATIVE, KNOWN = 19, 2 ^ 31, 1, 1, 2
+local CRAWL_EVENTS, QUIET = 5000, -2  -- see models/live.py
 local STRANGERS_A_DAY, STRANGERS = 20000, 500000
 local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.unpack
 
@@ -36,12 +37,14 @@ local function holds_any(head, items)
 end
 
 -- What the batch needs of a user: their last four items, most recent first, where a run of one
--- item counts once; how many records it adds; those records; and the stored head, if there is one.
-local COUNT, ADDED, HEAD = 5, 6, 7
+-- item counts once; how many records it adds; those records; the stored head, if there is one;
+-- and how many records are stored.
+local COUNT, ADDED, HEAD, HELD = 5, 6, 7, 8
 local function open_user(stored)
-  local user = {-1, -1, -1, -1, 0, {false, false, false, false}, stored and read_head(stored)}
+  local user = {-1, -1, -1, -1, 0, {false, false, false, false}, stored and read_head(stored), 0}
   if stored then
     local records, found = user[HEAD].records, 0
+    user[HELD] = (#records + user[HEAD].chunks * CHUNK_BYTES) / RECORD
     for at = #records - RECORD + 1, 1, -RECORD do
       local item = unpack_at('<I4', records, at)
       if item ~= user[found] then found = found + 1; user[found] = item end
@@ -92,7 +95,8 @@ for row = 0, #rows / ROW - 1 do
     local is_repeat = in_head or in_archive or opened[pair] or head and aliases[item] and holds_any(head, aliases[item])
     if not is_repeat and note ~= NEGATIVE then
       step_count = step_count + 1
-      steps[step_count] = pack('<iIiiii', item, seconds, last, user[2], user[3], user[4])
+      local before = user[HELD] + count > CRAWL_EVENTS and QUIET or last
+      steps[step_count] = pack('<iIiiii', item, seconds, before, user[2], user[3], user[4])
     end
     opened[pair] = true
     if item ~= last then user[1], user[2], user[3], user[4] = item, last, user[2], user[3] end
