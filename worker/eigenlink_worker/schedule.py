@@ -25,7 +25,7 @@ TICK_SECONDS = 0.25
 SECOND, HOUR = 1000, 3_600_000
 
 GROWTH = 0.1  # a site is refitted when its events or texts have grown by this share
-MOST_NEW_TEXTS = 1000  # and before API processes can't keep all new texts
+MOST_NEW_TEXTS = 1000  # or by so many texts, well before they outgrow what an API process keeps
 REFIT_EVERY = HOUR  # and this often, while anything changes
 REST = 4  # but it rests so many times as long as the last refit took
 QUIET, PATIENCE = SECOND, 5 * SECOND  # a burst of events may end first, if it does so soon

@@ -138,7 +138,7 @@ class Import(ExitStack):
         for item, reason in (dict.fromkeys(gone, "hidden") | self._checker.withheld).items():
             if reason == "deleted":
                 delete_item(site, item)
-            else:  # not by `put_items`, which would list the page
+            else:  # not by `put_items`, which would list a page that is new to the site
                 number = catalogue.number(item)
                 spellings = [item] if number is None else catalogue.spellings(number)
                 fields = {"hidden" if reason == "hidden" else "stranger": True}

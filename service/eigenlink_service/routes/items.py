@@ -45,7 +45,8 @@ def put_items(call: Call, body: bytes) -> Accepted:
     """List items, or change them.
 
     Fields left out stay, and null clears one. A listed item is shown from the next read on,
-    whatever `min_visitors` and `exclude_patterns` say.
+    whatever `min_visitors` and `exclude_patterns` say. A row with only `hidden` doesn't list an
+    item that the site already knows.
     """
     changes = parsed(_decode, body)
     rejected = listing.put_items(call.site, changes)
