@@ -48,7 +48,13 @@ def test_the_document_is_valid_and_has_every_api_route(api, document):
         (rule.rule, method.lower())
         for rule in api.app.url_map.iter_rules()
         for method in rule.methods - {"HEAD", "OPTIONS"}
-        if rule.rule.startswith("/v1/")
+        if rule.rule.startswith(("/v1/", "/metrics"))
     }
     paths = api.with_key(None).get("/openapi.json")["paths"]
     assert served <= {(path, method) for path in paths for method in paths[path]}
+
+
+def test_metrics_match_the_document(api, document):
+    case = document["/metrics"]["GET"].Case()
+    answer = case.call_and_validate(headers={"Authorization": f"Bearer {api.key}"}, checks=CHECKS)
+    assert answer.status_code == 200

@@ -75,6 +75,14 @@ def document(endpoints: Sequence[Endpoint]) -> Json:
     for path, summary in _OPEN_ROUTES.items():
         responses = {"200": _json("The answer.", {"type": "object"}), "default": errors}
         paths[path]["get"] = {"tags": ["open"], "summary": summary, "responses": responses}
+    metrics = {"description": "The metrics.", "content": {"text/plain": {}}}
+    paths["/metrics"]["get"] = {
+        "operationId": "metrics",
+        "tags": ["admin"],
+        "summary": "This host's requests and the site's state, in Prometheus's text format.",
+        "security": [{"secretKey": []}],
+        "responses": {"200": metrics, "default": errors},
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "Eigenlink", "version": version("eigenlink")},
