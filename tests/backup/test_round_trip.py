@@ -1,8 +1,10 @@
 import itertools
 import random
 
+import numpy as np
 import pytest
 
+from eigenlink.events import Event
 from eigenlink.store import backup_taking
 from eigenlink.store.backup_taking import parts_of
 from tests.support import traffic
@@ -154,3 +156,25 @@ def test_no_part_grows_with_the_site(api):
     sizes = [len(getattr(part, "records", None) or getattr(part, "items", ())) for part in parts]
     assert sum(sizes) == 6000
     assert max(sizes) <= 200
+
+
+def test_events_that_get_their_day_during_a_backup_count_once(api, backups):
+    site = api.site
+    site.record(site.check([Event("ann", "a"), Event("ann", "b")]))  # as an import does
+    backups.take(api, between_parts=lambda: api.get("/v1/stats"))
+    assert sum(day["events"] for day in backups.copy().get("/v1/stats")["days"]) == 2
+
+
+def test_spellings_and_the_feeds_quiet_and_withdrawn_steps_go_along(fitted, backups):
+    fitted.record([{"user": "crawler", "item": f"note-{n}"} for n in range(5010)])
+    fitted.call("DELETE", "/v1/users", user="u1")
+    fitted.site.store.items.change({JAZZ: {"spelling": f"{JAZZ}/"}})
+    backups.take(fitted)
+    original, copy = (each.sites.current(each.name) for each in (fitted, backups.copy()))
+    for site in original, copy:
+        site.look()
+    everything = np.arange(len(original.catalogue))
+    assert copy.catalogue.entry(copy.catalogue.number(JAZZ)).spelling == f"{JAZZ}/"
+    assert (copy.live.visitors[everything] == original.live.visitors[everything]).all()
+    assert copy.live.lately(everything) == pytest.approx(original.live.lately(everything), 1e-3)
+    assert copy.store.work.progress().rewrites == original.store.work.progress().rewrites == 1

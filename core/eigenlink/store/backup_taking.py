@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from eigenlink.errors import EigenlinkError, UnavailableError
+from eigenlink.errors import EigenlinkError, FullError, UnavailableError
 from eigenlink.store import backup_file as file
 from eigenlink.store.blobs import CHUNK_BYTES, DamagedError
 from eigenlink.store.fits import Fit
@@ -41,6 +41,8 @@ _NOT_COPIED = {
 def parts_of(store: SiteStore) -> Iterator[file.Part]:
     space, token = store.space, secrets.token_hex(8)
     with _turn(store) as stack:
+        with suppress(FullError):  # days are copied last, so what they lack now could count twice
+            store.stats.count_events()
         flat = [part.decode() for part in space.run("freeze", token, _FROZEN_SECONDS, "begin")]
         stack.callback(_thaw, space, token)
         for part in _parts(store, dict(zip(flat[::2], flat[1::2], strict=True))):
