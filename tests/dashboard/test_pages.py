@@ -4,9 +4,10 @@ import time
 import numpy as np
 import pytest
 
+from eigenlink.demo.directory import LINKS, is_demo
 from eigenlink.models.flattening import flattened, grouped
 from eigenlink.stats.past import write_day
-from eigenlink.store.fits import Fit, Holdout
+from eigenlink.store.fits import Fit, Fits, Holdout
 from eigenlink.store.histories import Histories
 from eigenlink.store.space import Space
 from eigenlink_service.dashboard.wiring import PAGES
@@ -181,3 +182,32 @@ def test_docs_show_every_operation(api):
     for path, methods in api.get("/openapi.json")["paths"].items():
         for method in methods:
             assert f'data-method="{method.upper()}" data-path="{path}"' in text
+
+
+def test_a_search_for_part_of_an_address_or_a_deleted_one_is_a_search(api, owner):
+    api.visit("ann", page("jazz", 1), page("chess", 1))
+    api.call("DELETE", "/v1/items", item=page("chess", 1))
+    assert "example.org/jazz/1" in owner.read("items", q="https://")
+    assert "No item matches" in owner.read("items", q=page("chess", 1))
+    assert owner.get("items", q=page("jazz", 1)).location.startswith("/dashboard/item?")
+
+
+@pytest.mark.parametrize("clicked", [False, True])
+def test_the_chart_of_a_share_ends_at_a_whole(api, owner, clicked):
+    write_day(api.site, 1, 1, [("ann", "side", clicked)])
+    assert "Share that were clicked 100% 50% 0" in owner.read("clicks")
+
+
+def test_the_overview_opens_as_its_model_is_discarded(fitted, owner, monkeypatch):
+    monkeypatch.setattr(Fits, "recent", lambda self: [Fit("damaged", time.time(), reason="Bad")])
+    assert "Model None" in owner.read()
+
+
+def test_strangers_cannot_make_a_site_pass_for_the_demo(api, public):
+    browser = {
+        "User-Agent": "Mozilla/5.0 (X11; Linux x86_64; rv:130.0) Gecko/20100101 Firefox/130.0"
+    }
+    events = [{"user": "anon-" + "0" * 32, "item": item} for item in LINKS]
+    for some in (events[:100], events[100:]):
+        assert public.request("POST", "/v1/events", some, browser).body["accepted"] == len(some)
+    assert not is_demo(api.sites.current(api.name))

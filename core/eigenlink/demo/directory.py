@@ -76,4 +76,6 @@ LINKS = {link.item: link for topic in TOPICS for link in topic.links}
 
 
 def is_demo(site: Site) -> bool:
-    return len(site.catalogue.numbers(LINKS)) == len(LINKS)
+    """Anyone with the public key can bring these items, but only the owner can list them."""
+    numbers = site.catalogue.numbers(LINKS).tolist()
+    return len(numbers) == len(LINKS) and any(site.catalogue.entry(n).listed for n in numbers)

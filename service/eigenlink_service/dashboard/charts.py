@@ -30,6 +30,8 @@ def chart_of(days: Sequence[DayStats], field: str) -> Chart:
     days = days[max(min(first, len(days) - LEAST_DAYS), 0) :]
     values = [getattr(day, field) for day in days]
     top, width = _round_up(max(filter(None, values), default=2)), 100 / len(days)
+    if field == "rate":
+        top = min(top, 1)
     columns = [
         Column(day.day, value, round(at * width, 2), round(100 - 100 * value / top, 2))
         for at, (day, value) in enumerate(zip(days, values, strict=True))

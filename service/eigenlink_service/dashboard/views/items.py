@@ -1,10 +1,12 @@
 """Finding an item, and one item: its neighbours, why it is withheld, hiding and boosting."""
 
+from contextlib import suppress
+
 import msgspec
 from flask import redirect, request
 from werkzeug import Response
 
-from eigenlink.errors import InvalidError
+from eigenlink.errors import InvalidError, NotFoundError
 from eigenlink.ids import item_id
 from eigenlink.items import ItemChange
 from eigenlink.lists import kinds
@@ -18,8 +20,9 @@ ROWS = 50
 
 def items(visit: Visit) -> Response:
     words, withheld = request.args.get("q", "").strip(), "withheld" in request.args
-    if "://" in words and visit.site.catalogue.number(item_id(words)) is not None:
-        return redirect(url("item", item=words))
+    if "://" in words:
+        with suppress(InvalidError, NotFoundError):  # then it may be part of an address
+            return redirect(url("item", item=listing.read_item(visit.site, item_id(words)).item))
     found = find_items(visit.site, ROWS, words, withheld)
     return visit.page("items", found=found, words=words, withheld=withheld, most=ROWS)
 
