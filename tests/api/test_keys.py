@@ -215,7 +215,8 @@ def test_a_private_page_gives_away_neither_its_title_nor_its_visitors_history(fi
     fitted.put({"item": hidden, "title": "Embargoed", "hidden": True})
     fitted.refit()
     fitted.refit()
-    visit_from(public, "192.0.2.1", 1, private)
+    for minted in (1, 2):
+        visit_from(public, "192.0.2.1", minted, private)
     for route, query in [
         ("similar", {"item": private}),
         ("recommendations", {"history": private, "method": "neighbours"}),
@@ -232,7 +233,7 @@ def test_a_private_page_gives_away_neither_its_title_nor_its_visitors_history(fi
     assert (answer["source"], answer["titles"]) == ("personal", {})
 
     assert fitted.get("/v1/similar", item=private)["source"] != "popular"
-    for user in ("ann", anon(1)):
+    for user in ("ann", anon(1), anon(2)):
         fitted.call("DELETE", "/v1/users", user=user)
     fitted.call("POST", "/v1/models/rollback")
     assert fitted.get("/v1/similar", item=private)["source"] == "popular"

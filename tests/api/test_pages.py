@@ -89,7 +89,8 @@ def test_a_listed_page_is_not_withheld(api):
 
 def test_hiding_a_private_page_and_back_does_not_list_it(api):
     open_by(api, 1, "/private")
-    api.put({"item": "/private", "hidden": True})
+    api.put({"item": "/private", "hidden": True}, {"item": "/unseen", "hidden": True})
+    api.put({"item": "/unseen", "hidden": False})
     api.put({"item": "/private", "hidden": False}, {"item": "/new", "hidden": False})
     assert api.links("popular") == ["/new"]
 

@@ -6,6 +6,7 @@ file's last line leaves the site as it was.
 
 import pickle
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -28,7 +29,9 @@ from eigenlink.items import ItemChange
 from eigenlink.site import Site
 from eigenlink.site.listing import delete_item, put_items
 
-EVENTS_PER_CALL = 1000  # Redis answers no visitor while it stores them
+# Redis answers no visitor while it stores a call, and each API process then has its steps to count.
+# So on a site that already serves a model, calls are small and take a third of the time at most.
+GENTLE_EVENTS, GENTLE_REST = 200, 2
 
 
 @dataclass
@@ -113,11 +116,19 @@ class Import(ExitStack):
             fresh, replaced = new_undated(self._site, events)
         elif events.ordinals.any():
             fresh = new_exported(self._site, events)
-        calls = np.arange(fresh.size) // EVENTS_PER_CALL
-        new = sum(self._record(fresh.take(calls == call)) for call in np.unique(calls))
+        is_serving = self._site.store.work.progress().model
+        new = self._record_gently(fresh) if is_serving else self._record(fresh)
         outcome.new_events += new
         outcome.replaced_ratings += replaced
         outcome.repeated_events += events.size - new - replaced
+
+    def _record_gently(self, events: Events) -> int:
+        new, calls = 0, np.arange(events.size) // GENTLE_EVENTS
+        for call in np.unique(calls):
+            batch, began = events.take(calls == call), time.monotonic()
+            new += self._record(batch)
+            time.sleep(GENTLE_REST * (time.monotonic() - began))
+        return new
 
     def _record(self, batch: Batch) -> int:
         try:

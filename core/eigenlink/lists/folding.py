@@ -18,7 +18,7 @@ def fold_in(site: Site, users: Sequence[str]) -> bool:
     model, name = site.model, site.model_name
     if not (model and name):
         return False
-    histories = list(map(site.history, users, heads))
+    histories = site.histories(users, heads)
     entries = list(_places(model, name, users, heads, histories))
     rows = zip(users, heads, histories, model.blend.fold_in(histories), lists, strict=True)
     for user, head, history, features, cached in rows:
@@ -37,7 +37,7 @@ def place(site: Site, users: Sequence[str]) -> None:
     heads = site.store.histories.heads(users)
     site.look()
     if site.model and site.model_name:
-        histories = list(map(site.history, users, heads))
+        histories = site.histories(users, heads)
         site.store.caches.write(list(_places(site.model, site.model_name, users, heads, histories)))
 
 

@@ -30,6 +30,7 @@ class Catalogue:
         self.revision = 0  # of the store's catalogue
         self.floors = np.zeros(0, np.int32)  # the visitors that an item needs to be shown
         self.needs = np.zeros(0, np.int32)  # the same, or NEVER where something bars it
+        self.doubted = np.zeros(0, bool)  # strangers that nothing has vouched for yet
         self.boosts = np.zeros(0, np.float32)
         self.dates = np.zeros(0, np.uint32)  # when published, in seconds; 0 if that is not known
         self.listed = np.zeros(0, np.uint32)  # when listed, likewise
@@ -120,7 +121,7 @@ class Catalogue:
             return None
         if self._settings.catalogue_only:
             return "catalogue_only"
-        if entry.stranger and not (entry.agreed and self.is_own(item)):
+        if self.doubted[number]:
             return "unconfirmed"
         return "exclude_patterns" if self._is_excluded(item) else None
 
@@ -150,8 +151,12 @@ class Catalogue:
             self._judge(heapq.heappop(self._expiries)[1])
 
     def _judge(self, number: int) -> None:
-        floor = max(self._settings.min_visitors, 1) if is_page(self.ids[number]) else 1
-        self.floors[number] = floor = 0 if self.entry(number).listed else floor
+        entry, item = self.entry(number), self.ids[number]
+        floor = max(self._settings.min_visitors, 1) if is_page(item) else 1
+        self.floors[number] = floor = 0 if entry.listed else floor
+        if entry is not NO_ENTRY:
+            vouched = entry.listed or (entry.agreed and self.is_own(item))
+            self.doubted[number] = entry.stranger and not vouched
         self.needs[number] = NEVER if self.bar(number) else floor
 
     def _refresh(self, number: int) -> None:
@@ -175,10 +180,8 @@ class Catalogue:
         if entry.expires and entry.expires != old.expires:
             heapq.heappush(self._expiries, (entry.expires, number))
         self._judge(number)
-        self.ids[number], self.boosts[number] = (
-            entry.spelling or self._stored_ids[number],
-            entry.boost,
-        )
+        self.ids[number] = entry.spelling or self._stored_ids[number]
+        self.boosts[number] = entry.boost
         self.dates[number] = (entry.shown_published or 0) // 1000
         self.listed[number] = (entry.listed or 0) // 1000
 
@@ -188,4 +191,5 @@ class Catalogue:
             self.needs = np.pad(self.needs, more, constant_values=NEVER)
             self.boosts = np.pad(self.boosts, more, constant_values=1)
             self.dates, self.listed = np.pad(self.dates, more), np.pad(self.listed, more)
+            self.doubted = np.pad(self.doubted, more)
             self.floors, self._firsts = np.pad(self.floors, more), np.pad(self._firsts, more)

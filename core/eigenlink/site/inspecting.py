@@ -46,7 +46,7 @@ def find_items(site: Site, count: int, words: str = "", withheld: bool = False) 
 
 
 def adjust_item(site: Site, change: ItemChange) -> None:
-    """Changes an item without listing it, so that hiding a private page and back never shows it."""
+    """Changes an item without listing it, so that boosting a private page never shows it."""
     item, fields = change.checked()
     if (number := site.catalogue.number(item)) is None:
         raise NotFoundError(f"there is no item {shown(item)}")

@@ -73,9 +73,9 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
 
 def _lists(site: Site, known: int | str, row: dict[str, Any]) -> bool:
     """Every row lists its item, but hiding a private page and back must not publish it."""
-    if row.keys() != {"hidden"} or isinstance(known, str):
+    if row.keys() != {"hidden"}:
         return True
-    return site.catalogue.entry(known).deleted and not row["hidden"]
+    return not row["hidden"] and (isinstance(known, str) or site.catalogue.entry(known).deleted)
 
 
 def delete_item(site: Site, item: str) -> None:

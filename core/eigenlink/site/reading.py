@@ -1,5 +1,7 @@
 """From stored records to what the models take."""
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from eigenlink.settings import BUILT_IN_WEIGHTS
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.store.config import MAX_TYPES, Config
 from eigenlink.store.histories import Histories
-from eigenlink.store.records import RECORD, Records, replay_order
+from eigenlink.store.records import RECORD, Records, millis_of, replay_order
 
 FULL_DWELL_SECONDS = 120  # a dwell weighs from a visit's 1 up to its own weight, over this time
 
@@ -32,6 +34,16 @@ class Reader:
 
     def history(self, records: Records) -> History:
         return self._columns(records[replay_order(records)] if len(records) > 1 else records)
+
+    def histories(self, records: Sequence[Records]) -> list[History]:
+        """As `history` for each, at a fraction of the cost."""
+        sizes = [len(each) for each in records]
+        every = np.frombuffer(b"".join([each.tobytes() for each in records]), RECORD)
+        owners = np.arange(len(sizes)).repeat(sizes)
+        order = np.lexsort((every["sequence"], millis_of(every), owners))
+        items, times, weights, ratings = self._columns(every[order])
+        spans = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+        return [History(items[a:b], times[a:b], weights[a:b], ratings[a:b]) for a, b in spans]
 
     def counted(self, records: Records) -> Ints:
         """The items that count this user as a visitor."""

@@ -106,18 +106,16 @@ class Site:
         return self.live.visitors.take(items) >= self.catalogue.needs.take(items)
 
     def history(self, user: str, head: Head) -> History:
-        """The history that this head ends, with its sealed part cut down to what matters."""
-        while head.archive:
-            if (sealed := self._digest(head.archive, head.chunks)) is not None:
-                return self.reader.history(np.concatenate((sealed, head.records)))
-            head = self.store.histories.heads([user])[0]
-            self._cover_new_items()
-        return self.reader.history(head.records)
+        records = self._records(user, head)
+        return self.reader.history(records)
 
-    def histories(self, users: Sequence[str]) -> list[History]:
-        heads = self.store.histories.heads(users)
-        self._cover_new_items()
-        return list(map(self.history, users, heads))
+    def histories(self, users: Sequence[str], heads: Sequence[Head] | None = None) -> list[History]:
+        """Heads that are given must have been read before the last look."""
+        if heads is None:
+            heads = self.store.histories.heads(users)
+            self._cover_new_items()
+        records = list(map(self._records, users, heads))
+        return self.reader.histories(records)
 
     def read_log(self, last_sequence: int | None = None) -> SiteLog:
         """All the site's events, or those that had arrived by a point in its sequence."""
@@ -169,6 +167,15 @@ class Site:
     def sign(self, message: bytes) -> bytes:
         """Eight bytes that only this site can make from the message."""
         return hashlib.blake2b(message, digest_size=8, key=self.secret).digest()
+
+    def _records(self, user: str, head: Head) -> Records:
+        """The history that this head ends, with its sealed part cut down to what matters."""
+        while head.archive:
+            if (sealed := self._digest(head.archive, head.chunks)) is not None:
+                return np.frombuffer(sealed.tobytes() + head.packed, RECORD)
+            head = self.store.histories.heads([user])[0]
+            self._cover_new_items()
+        return head.records
 
     def _doubt(self, items: Sequence[str]) -> None:
         """Makes strangers of the items that visits under the public key could get shown."""

@@ -5,11 +5,10 @@ from functools import cache
 
 from eigenlink.models.text import FreshTexts, TextIndex
 from eigenlink.models.text.fresh import LIMIT
+from eigenlink.models.text.terms import MAX_CHARACTERS
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.model import Model
 from eigenlink.store.items import Items
-
-INDEXED_CHARACTERS = 10_000  # what a page is about shows well before this
 
 
 def words_of(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iterator[str]:
@@ -18,7 +17,7 @@ def words_of(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iter
     texts = items.texts([n for n, entry in zip(numbers, entries, strict=True) if entry.has_text])
     for entry in entries:
         title = " ".join((entry.shown_title or "").split())
-        text = next(texts)[:INDEXED_CHARACTERS] if entry.has_text else ""
+        text = next(texts)[:MAX_CHARACTERS] if entry.has_text else ""
         yield f"{title}\n{' '.join(entry.tags)}\n{text}".rstrip()
 
 

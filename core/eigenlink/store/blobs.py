@@ -14,7 +14,7 @@ from pathlib import Path
 from eigenlink.errors import EigenlinkError, FullError
 from eigenlink.store.space import Space
 
-CHUNK_BYTES = 1 << 20  # so that no command holds Redis up
+CHUNK_BYTES = 1 << 18  # so that no command holds Redis up
 _UPLOAD_SECONDS = 3600  # an upload that is cut off goes by itself
 _DROPPED_SECONDS = 60  # a process may still be reading it
 _FILES_KEPT = 4  # of each kind

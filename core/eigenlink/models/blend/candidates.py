@@ -28,9 +28,7 @@ class Candidates(NamedTuple):
     own: int  # so many come first, and are the method's own; the others were asked for
     direct: Floats  # the user's items by candidates: the strength of a direct neighbour
     indirect: Floats
-    links: (
-        Floats | Ints
-    )  # the user's latest items and the kinds of link, by candidates: live counts
+    links: Floats | Ints  # live counts: the latest items and kinds of link, by candidates
 
 
 def candidates(
