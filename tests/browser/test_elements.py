@@ -87,3 +87,12 @@ def test_the_prompt_asks_about_the_last_link_once(website, page):
     open_page(page, website.url("/links"))
     expect(prompt).to_have_count(0)
     assert website.ratings(visitor(page)) == [4.33]
+
+
+def test_a_rating_adds_no_field_to_a_form_around_it(website, page):
+    website.default = '<form><input name="q"><eigenlink-rating></eigenlink-rating></form>'
+    open_page(page, website.url("/first"))
+    for star in (4, 1):
+        page.get_by_role("radio").nth(star).check()
+    expect(page.get_by_role("radio", checked=True)).to_have_count(1)
+    assert page.evaluate("[...new FormData(document.forms[0]).keys()]") == ["q"]

@@ -171,3 +171,9 @@ def test_blocked_storage_leaves_a_visitor_for_one_page(website, gate, page):
     page.goto(website.url("/first"))
     expect(page.locator("eigenlink-list a")).to_have_text(["Other"])
     assert website.history(gate.bodies("recommendations")[0]["user"]) == ["/first"]
+
+
+def test_a_title_that_was_cut_inside_an_emoji_loses_no_visit(website, page):
+    website.default = r"<script>document.title = 'Jazz \ud83c'</script>"
+    open_page(page, website.url("/first"))
+    assert website.history(visitor(page)) == ["/first"]

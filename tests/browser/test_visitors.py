@@ -153,3 +153,34 @@ def test_forget_during_an_outage_is_finished_later(website, gate, page):
     open_page(page, website.url("/second"))
     assert website.history(user) == []
     assert user not in str(stored(page))
+
+
+def test_forget_does_not_claim_an_account_whose_token_has_expired(website, page):
+    website.api.visit("member", "/elsewhere")
+    website.default = LIST + early(("identify", website.token("member", seconds=-60)))
+    page.goto(website.url("/first"))
+    expect(page.locator("eigenlink-list")).to_have_attribute("data-source", "popular")
+    assert page.evaluate("eigenlink.forget()") is False
+    assert website.history("member") == ["/elsewhere"]
+
+
+def test_an_event_that_names_its_time_holds_up_no_other(website, page):
+    bookmark = {"type": "bookmark", "time": 1_700_000_000}
+    website.default = LIST + early(("identify", website.token("member")), ("record", bookmark))
+    page.goto(website.url("/first"))
+    expect(page.locator("eigenlink-list")).to_have_attribute("data-source", "popular")
+    assert website.history("member") == website.history("member", "bookmark") == ["/first"]
+
+
+def test_the_next_persons_consent_does_not_wake_the_last_ones_account(website, context):
+    website.attributes = 'data-consent="wait"'
+    website.pages["/mine"] = LIST + early(("identify", website.token("member")))
+    left_open, tab = context.new_page(), context.new_page()
+    open_page(left_open, website.url("/mine"))
+    open_page(tab, website.url("/logout"))
+    tab.evaluate("eigenlink.reset(); eigenlink.consent(true)")
+    settle(tab)
+    user = visitor(left_open)
+    left_open.evaluate("eigenlink.record({item: '/next'})")
+    settle(left_open)
+    assert (website.history(user), website.history("member")) == (["/logout", "/next"], [])

@@ -69,7 +69,8 @@
 
   // ---- The visitor
 
-  let id, token, account;
+  // `given` outlasts its expiry, so that `forget` can't pass the account over and claim success.
+  let id, token, account, given;
   const mayRecord = () =>
     !navigator.globalPrivacyControl && (load("consent") ?? options.consent !== "wait");
   const visitor = () => (mayRecord() ? { user: account ?? id, token } : {});
@@ -80,13 +81,15 @@
   }
 
   // The stored id goes at a reset, which is how other tabs and cached pages hear of it.
+  // Before consent there is none to go, so an id from another tab may be the next person's.
   function noticeReset() {
-    if (id && id !== load("id")) startAfresh();
-    id = load("id") ?? undefined;
+    const stored = load("id") ?? undefined;
+    if ((id || token) && id !== stored) startAfresh();
+    id = stored;
   }
 
   function startAfresh() {
-    id = token = account = stay = undefined;
+    id = token = account = given = stay = undefined;
     for (const list of lists()) list.clear();
     redraw();
   }
@@ -128,7 +131,8 @@
     noticeReset();
     if (!mayRecord()) return;
     needId();
-    note("event", { id: random(), ...event });
+    // The service refuses the whole batch if an event in it sets its own time.
+    note("event", { id: random(), ...event, time: undefined });
     syncSoon();
   }
 
@@ -199,7 +203,9 @@
     if (firstPaths.get(value) === location.pathname) return value;
   }
 
-  const shortened = (text) => [...text.trim().replace(/\s+/g, " ")].slice(0, 300).join("");
+  // Half an emoji, from a site's own cut, would spoil the JSON of the whole batch.
+  const shortened = (text) =>
+    [...text.toWellFormed().trim().replace(/\s+/g, " ")].slice(0, 300).join("");
   const isPrivate = () =>
     all("meta[name=robots i]").some(({ content }) => content.match(/noindex|^none/i));
   // What a link and the page that it opens share, across a redirect that tidies the path.
@@ -442,14 +448,14 @@
     draw() {
       const item = this.option("item", page.item);
       const name = random();
-      const given = ratingOf(item);
+      const chosen = ratingOf(item);
       const status = make("span", { role: "status" });
       const stars = ratings(+this.option("stars", 5)).map((rating, index, { length }) =>
         make("input", {
           type: "radio",
           name,
           ariaLabel: `${index + 1}/${length}`,
-          checked: rating === given,
+          checked: rating === chosen,
           onchange: () => {
             rate(item, rating);
             status.textContent = this.option("thanks", "Thank you");
@@ -462,6 +468,8 @@
         stars[key - 1]?.click();
       };
       const legend = make("legend", {}, this.option("label", "Rate this page"));
+      // They belong to no form, lest one around them send them.
+      for (const star of stars) star.setAttribute("form", "");
       const labels = stars.map((star) => make("label", {}, star));
       this.replaceChildren(make("fieldset", { onkeydown }, legend, ...labels, status));
       this.hidden = !mayRecord();
@@ -543,7 +551,8 @@
       const user = `${JSON.parse(new TextDecoder().decode(bytes)).sub}`;
       if (account && account !== user) commands.reset();
       const isNew = !account;
-      [token, account] = [signed, user];
+      token = given = signed;
+      account = user;
       if (mayRecord()) needId();
       if (isNew) redraw();
       syncSoon();
@@ -557,7 +566,7 @@
     // The id waits in storage until the service has erased it. A token can't, so that may fail.
     forget() {
       noticeReset();
-      const signed = token;
+      const signed = given;
       if (id) save(`erase:${id}`, id);
       wipe();
       return inTurn(() =>
