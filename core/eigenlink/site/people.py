@@ -1,5 +1,7 @@
 """Changes to stored histories: taking events back, merging, erasing and retention."""
 
+import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,6 +14,8 @@ from eigenlink.site.counts import withdrawals
 from eigenlink.site.site import Site
 from eigenlink.store.records import NO_RECORDS, RECORD, Records, identities, millis_of
 from eigenlink.times import DAY, now
+
+_USERS_PER_REWRITE = 50
 
 
 def erase(site: Site, user: str) -> int:
@@ -26,17 +30,13 @@ def take_back(site: Site, user: str, item: str, type: str | None) -> int:
     # Time on a page is part of the visit.
     names = site.config.types if type is None else [type, "dwell"] if type == "visit" else [type]
     types, number = [site.config.types.index(name) for name in names], site.catalogue.number(item)
-    return remove(
+    return _remove(
         site,
-        user,
+        [user],
         lambda records: (
             (site.catalogue.merged(records["item"]) == number) & np.isin(records["type"], types)
         ),
     )
-
-
-def remove(site: Site, user: str, chosen: Callable[[Records], Bools]) -> int:
-    return _rewrite(site, [user], lambda old: [old[0][~chosen(old[0])]])
 
 
 def merge(site: Site, source: str, target: str) -> int:
@@ -75,11 +75,16 @@ def prune(site: Site) -> int:
         old: Bools = is_visit & (millis_of(records) < limit)
         return old
 
-    return sum(
-        remove(site, user, is_old)
-        for user, packed in site.store.histories.scan()
-        if is_old(np.frombuffer(packed, RECORD)).any()
-    )
+    everyone = site.store.histories.scan()
+    due = (user for user, packed in everyone if is_old(np.frombuffer(packed, RECORD)).any())
+    gone = 0
+    while users := list(itertools.islice(due, _USERS_PER_REWRITE)):
+        gone += _remove(site, users, is_old)
+    return gone
+
+
+def _remove(site: Site, users: Sequence[str], chosen: Callable[[Records], Bools]) -> int:
+    return _rewrite(site, users, lambda old: [records[~chosen(records)] for records in old])
 
 
 def _rewrite(
@@ -96,10 +101,10 @@ def _rewrite(
         new = change(old)
         gone = sum(map(len, old)) - sum(map(len, new))
         before, after = (
-            np.concatenate([site.reader.counted(r) for r in each]) for each in (old, new)
+            Counter(item for records in each for item in site.reader.counted(records).tolist())
+            for each in (old, new)
         )
-        items, counts = np.unique(before, return_counts=True)
-        return new, withdrawals(items.repeat(counts - np.isin(items, after)))
+        return new, withdrawals(np.array([*(before - after).elements()], np.intp))
 
     site.store.histories.rewrite(users, with_withdrawals, overwrite)
     return gone
