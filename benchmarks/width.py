@@ -22,7 +22,7 @@ from eigenlink.runtime.service import deployment
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run
 
-REQUESTS = 300
+ROUNDS, REQUESTS = 5, 60
 PROBE_PAUSE = 0.004  # between the lists that watch a refit or an import
 EVALUATE_UP_TO = 1_000_000  # events; it fits thirteen methods
 
@@ -146,9 +146,17 @@ def _reads(served: Served, site: Generated) -> Figures:
         "Predictions, best 10": lambda: api.links("predictions", user=user()),
         "Neighbours": lambda: api.get("/v1/neighbours", user=user()),
     }
-    for name, request in requests.items():
-        yield f"{name}, ms", _median_ms(api, request)
-    yield "Public key, event and list in one call, ms", _median_ms(public, page_view)
+    # In rounds, so that whatever else the machine does falls on all of them alike.
+    rounds = [
+        [
+            *(_median_ms(api, request) for request in requests.values()),
+            _median_ms(public, page_view),
+        ]
+        for _ in range(ROUNDS)
+    ]
+    names = [*requests, "Public key, event and list in one call"]
+    for name, figure in zip(names, np.median(rounds, axis=0), strict=True):
+        yield f"{name}, ms", figure
 
 
 def _writes(served: Served, site: Generated) -> Figures:

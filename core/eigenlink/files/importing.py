@@ -31,7 +31,7 @@ from eigenlink.site.listing import delete_item, put_items
 
 # Redis answers no visitor while it stores a call, and each API process then has its steps to count.
 # So on a site that already serves a model, calls are small and take a third of the time at most.
-GENTLE_EVENTS, GENTLE_REST = 200, 2
+GENTLE_EVENTS, GENTLE_REST = 100, 2
 
 
 @dataclass

@@ -63,7 +63,7 @@ def similar(site: Site, query: SimilarQuery, public: bool = False) -> Links:
         return _most_visited(request)
     item, model = int(request.current[0]), request.model
     visitors = site.live.visitors[item]
-    has_words = item in site.catalogue.worded or site.catalogue.entry(item).shown_title
+    has_words = site.catalogue.worded[item] or site.catalogue.entry(item).shown_title
     if model and model.blend.knows(item) and (visitors >= sources.COLD_VISITORS or not has_words):
         if query.method == "blend":
             score = sources.similar(site, model, item)

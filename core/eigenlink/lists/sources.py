@@ -163,7 +163,7 @@ def _boosted(site: Site, ranking: Ranking) -> Ranking:
 
 def _with_cold(site: Site, model: Model, history: History, ranking: Ranking) -> Ranking:
     """Lets listed items with few visits in by their words. A perfect likeness ties for first."""
-    if not site.catalogue.worded:
+    if not site.catalogue.has_words:
         return ranking
     cold = site.pools.get("cold", site.stamp, site.counts.steps_end, lambda: _cold(site))
     if not len(cold):
@@ -184,6 +184,6 @@ def _with_cold(site: Site, model: Model, history: History, ranking: Ranking) -> 
 
 
 def _cold(site: Site) -> Ints:
-    items = np.array(sorted(site.catalogue.worded), np.intp)
-    is_shown = site.catalogue.needs[items] == 0
-    return items.compress(is_shown & (site.live.visitors[items] < COLD_VISITORS))
+    catalogue, size = site.catalogue, len(site.catalogue)
+    is_shown = catalogue.worded[:size] & (catalogue.needs[:size] == 0)
+    return np.flatnonzero(is_shown & (site.live.visitors[:size] < COLD_VISITORS))

@@ -34,9 +34,10 @@ class Catalogue:
         self.boosts = np.zeros(0, np.float32)
         self.dates = np.zeros(0, np.uint32)  # when published, in seconds; 0 if that is not known
         self.listed = np.zeros(0, np.uint32)  # when listed, likewise
+        self.worded = np.zeros(0, bool)  # listed, and with a title, text or tags
+        self.has_words = False  # whether any item has ever been so
         self.tagged: dict[str, set[int]] = defaultdict(set)
         self.boosted: set[int] = set()
-        self.worded: set[int] = set()  # listed items that have a title, text or tags
         self.strangers: set[int] = set()  # see `remarks`
 
         self._settings = settings
@@ -170,12 +171,10 @@ class Catalogue:
             self.tagged[tag].discard(number)
         for tag in entry.tags:
             self.tagged[tag].add(number)
-        has_words = entry.listed and (entry.shown_title or entry.has_text or entry.tags)
-        for members, is_one in (
-            (self.boosted, entry.boost > 1),
-            (self.worded, has_words),
-            (self.strangers, entry.stranger),
-        ):
+        if is_worded := bool(entry.listed and (entry.shown_title or entry.has_text or entry.tags)):
+            self.has_words = True
+        self.worded[number] = is_worded
+        for members, is_one in ((self.boosted, entry.boost > 1), (self.strangers, entry.stranger)):
             (members.add if is_one else members.discard)(number)
         if entry.expires and entry.expires != old.expires:
             heapq.heappush(self._expiries, (entry.expires, number))
@@ -191,5 +190,5 @@ class Catalogue:
             self.needs = np.pad(self.needs, more, constant_values=NEVER)
             self.boosts = np.pad(self.boosts, more, constant_values=1)
             self.dates, self.listed = np.pad(self.dates, more), np.pad(self.listed, more)
-            self.doubted = np.pad(self.doubted, more)
+            self.doubted, self.worded = np.pad(self.doubted, more), np.pad(self.worded, more)
             self.floors, self._firsts = np.pad(self.floors, more), np.pad(self._firsts, more)
