@@ -159,6 +159,16 @@ def test_cors_follows_allowed_origins(api, public):
     assert allowed(public, "GET", ORIGIN) == (403, None)
 
 
+def test_a_site_that_cannot_be_read_stops_no_others_preflight(new_site):
+    broken, api = new_site(), new_site()
+    api.configure(allowed_origins=["https://only.example"])
+    broken.site.store.space.destroy()
+    for origin, allowed in ("https://only.example", True), ("https://none.example", False):
+        answer = api.request("OPTIONS", "/v1/events", headers={"Origin": origin})
+        assert (answer.status, "Access-Control-Allow-Origin" in answer.headers) == (204, allowed)
+    api.sites.delete(broken.name)
+
+
 def test_a_stranger_cannot_plant_a_link_or_a_title(api, public):
     api.record([{"user": f"v{n}", "item": f"{ORIGIN}/real", "title": "Real"} for n in range(3)])
     for n in range(30):

@@ -4,10 +4,11 @@ from typing import Any
 
 from flask import Response
 
-from eigenlink.errors import ForbiddenError
+from eigenlink.errors import EigenlinkError, ForbiddenError
 from eigenlink.ids import shown
 from eigenlink.site import Site, Sites
 from eigenlink.store.config import read_config
+from eigenlink.store.space import Space
 
 
 def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
@@ -37,10 +38,16 @@ def headers(origin: str | None) -> list[tuple[str, str]]:
 def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
     """A preflight brings no key, so any site's origin passes. The request itself is checked."""
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
-    configs = (read_config(store.space)[0] for store in sites.stores())
-    if origin and any(origin in config.settings.allowed_origins for config in configs):
+    if origin and any(_allows(store.space, origin) for store in sites.stores()):
         response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
         response.headers["Access-Control-Max-Age"] = "7200"
     return response
+
+
+def _allows(space: Space, origin: str) -> bool:
+    try:
+        return origin in read_config(space)[0].settings.allowed_origins
+    except EigenlinkError:  # a site that was just deleted, or whose shard is down, stops no other
+        return False
