@@ -5,6 +5,7 @@
 FILE holds events; the default is Gowalla's training set. implicit is in the `peers` extra.
 """
 
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -41,6 +42,7 @@ class Timing(NamedTuple):
 
 def timings(log: Log) -> dict[str, Timing]:
     """A first fit, a routine refit, and the top 10 of a user whom neither fit has seen."""
+    importlib.import_module("implicit.als")  # first, or the limit on threads misses its BLAS
     rng = np.random.default_rng(0)
     newcomers = rng.choice(log.n_users, min(NEWCOMERS, log.n_users // 10), replace=False)
     known = log.take(~np.isin(log.users, newcomers))

@@ -43,7 +43,7 @@ def over_http() -> Iterator[Ratio]:
             raise RuntimeError(done.stderr)
         for work, ours, theirs, ratio, target in rows:
             figures = f"{int(ours):,}", f"{int(theirs):,}", float(ratio), float(target)
-            yield Ratio(f"{work.capitalize()}, {name}", *figures)
+            yield Ratio(f"{work[0].upper()}{work[1:]}, {name}", *figures)
 
 
 def beside_implicit() -> Iterator[Ratio]:

@@ -24,7 +24,7 @@ from tests.support.processes import Served, run
 
 ROUNDS, REQUESTS = 5, 60
 PROBE_PAUSE = 0.004  # between the lists that watch a refit or an import
-EVALUATE_UP_TO = 1_000_000  # events; it fits thirteen methods
+EVALUATE_UP_TO = 100_000  # events; it fits thirteen methods, which takes minutes at a million
 
 Figures = Iterator[tuple[str, float]]
 

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenlink.models.live import STEP, steps_of
+from eigenlink.runtime.service import deployment
 from eigenlink.site import Sites
 from eigenlink.store.histories import Histories
+from tests.support.clients import wait_for
 
 events = st.fixed_dictionaries(
     {"user": st.sampled_from("ab"), "item": st.sampled_from("stuvwxyz")},
@@ -71,3 +73,14 @@ def test_an_erasure_during_a_refit_is_counted_once(api, monkeypatch):
     monkeypatch.setattr(Histories, "scan", erase_and_scan)
     api.refit()
     assert api.get("/v1/items", item="/a")["visitors"] == 3
+
+
+def test_a_worker_keeps_the_feed_short_through_a_burst_and_then_counts_it_all(served):
+    served.api.configure(auto_refit=False)
+    sent = 0
+    with deployment(served.data_dir) as where:
+        while not where.sites.get().store.work.progress().steps_dropped:
+            served.api.record([{"user": f"v{sent + n}", "item": "a"} for n in range(10_000)])
+            sent += 10_000
+    assert sent < 1_000_000
+    wait_for(lambda: served.api.get("/v1/items", item="a")["visitors"] == sent)

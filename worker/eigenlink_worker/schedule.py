@@ -126,6 +126,8 @@ class Scheduler:
                 store.work.ask_refit_after(progress.refits_asked)
                 yield jobs.refit
         uncounted = progress.steps - progress.counted_steps
+        if uncounted > RECOUNT_STEPS and not is_calm:
+            store.work.attend(2 * PATIENCE // SECOND)
         if is_calm and (
             progress.feed_has_gap or uncounted > max(RECOUNT_STEPS, progress.events / 32)
         ):

@@ -17,6 +17,7 @@ from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.caches import CacheEntry
 from eigenlink.store.config import Config, read_config
 from eigenlink.store.connection import Argument, Database
+from eigenlink.store.items import number_field
 from eigenlink.store.records import RECORD
 from eigenlink.store.site import SiteStore
 from eigenlink.store.space import Space
@@ -157,7 +158,7 @@ class _Filling:
     ) -> Iterator[tuple[Argument, ...]]:
         for number, item in enumerate(items, first):
             yield "RPUSH", "ids", item.id
-            yield "HSET", "numbers", item.id, number
+            yield "HSET", "numbers", number_field(item.id), number
             if item.changed and item.entry:
                 self._catalogue = max(self._catalogue, item.changed)
                 yield "HSET", "entries", number, item.entry

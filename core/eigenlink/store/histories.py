@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenlink.errors import UnavailableError
 from eigenlink.events import KNOWN, UNDATED, Batch
+from eigenlink.store.items import number_field
 from eigenlink.store.records import RECORD, ROW, Head, Records, identities
 from eigenlink.store.space import Space, lua
 from eigenlink.times import now
@@ -140,7 +141,7 @@ class Histories:
     def _number(self, rows: Records, unknown: list[str]) -> None:
         """Gives rows the numbers that their items have got since this process last looked."""
         if unknown:
-            found = self._space.read("HMGET", "numbers", *unknown)
+            found = self._space.read("HMGET", "numbers", *map(number_field, unknown))
             table = np.array([int(n or _NEW + k) for k, n in enumerate(found)], np.uint32)
             pending = rows["item"] >= _NEW
             rows["item"][pending] = table[rows["item"][pending] - _NEW]

@@ -1,5 +1,6 @@
 """Items in Redis: their ids by number, and the catalogue's entries and texts."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,11 @@ _PAGE = 2000
 _TEXTS_PER_READ = 200
 _CLAIM_SECONDS = 30 * 86_400
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
+
+
+def number_field(id: str | bytes) -> str:
+    """An id's field in the hash `numbers`, as the scripts make it."""
+    return hashlib.sha1(id.encode() if isinstance(id, str) else id).hexdigest()[:28]
 
 
 class Items:

@@ -92,6 +92,10 @@ class Work:
     def is_leased(self, name: str) -> bool:
         return bool(self._space.read("EXISTS", f"lease:{name}"))
 
+    def attend(self, seconds: int) -> None:
+        """Promises a recount, so that the feed need not keep every step of a burst."""
+        self._space.write(("SET", "lease:attended", 1, "EX", seconds))
+
     def rest(self, job: str, seconds: int) -> None:
         """Holds back a job that has failed, so that it doesn't spin."""
         Lease(self._space, f"rest:{job}", seconds)

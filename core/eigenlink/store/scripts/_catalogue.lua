@@ -1,9 +1,14 @@
 -- Items: their numbers, and their entries in the catalogue.
 
+-- An id's field in `numbers`, which is shorter than most URLs. See `number_field`.
+local function number_field(id) return string.sub(redis.sha1hex(id), 1, 28) end
+
 -- The number of each id, and the ids that have none yet, numbered as `add_items` will number them.
 local function numbers_of(ids)
   if #ids == 0 then return {}, {} end
-  local numbers, new = call_over('HMGET', prefix .. 'numbers', ids), {}
+  local fields = {}
+  for i = 1, #ids do fields[i] = number_field(ids[i]) end
+  local numbers, new = call_over('HMGET', prefix .. 'numbers', fields), {}
   local count = tonumber(call('HGET', meta, 'items'))
   for i = 1, #ids do
     if numbers[i] then
@@ -19,7 +24,7 @@ end
 -- Returns the first new number.
 local function add_items(new)
   local first, fields = call('HINCRBY', meta, 'items', #new) - #new, {}
-  for i = 1, #new do fields[2 * i - 1], fields[2 * i] = new[i], first + i - 1 end
+  for i = 1, #new do fields[2 * i - 1], fields[2 * i] = number_field(new[i]), first + i - 1 end
   call_over('HSET', prefix .. 'numbers', fields)
   call_over('RPUSH', prefix .. 'ids', new)
   return first

@@ -41,7 +41,8 @@ local function sealed(head, records, revision)
 end
 
 -- Adds packed steps to the feed as one entry. The oldest entries go once a snapshot holds them and
--- processes have had time to read them or, with the workers down, once there are too many.
+-- processes have had time to read them. Others go if there are too many, which is far sooner while
+-- a worker stands by to count the histories again.
 local FEED_STEPS, MOST_FEED_STEPS = 32768, 1000000
 local function feed(steps, events)
   if steps == '' then return end
@@ -52,7 +53,8 @@ local function feed(steps, events)
   local marks = call('HMGET', meta, 'steps_dropped', 'counted_steps')
   local dropped = tonumber(marks[1])
   local spent = math.min(total - FEED_STEPS, tonumber(marks[2] or 0))
-  local limit = math.max(spent, total - math.max(MOST_FEED_STEPS, events / 16))
+  local most = call('EXISTS', prefix .. 'lease:attended') == 1 and FEED_STEPS or MOST_FEED_STEPS
+  local limit = math.max(spent, total - math.max(most, events / 16))
   for _ = 1, 20 + #steps / STEP do
     local size = dropped < limit and #call('LINDEX', key, 0) / STEP
     if not size or dropped + size > limit then break end
