@@ -106,7 +106,6 @@ def _median_ms(api: KeptOpen, request: Callable[[], object], count: int = REQUES
 def _reads(served: Served, site: Generated) -> Figures:
     api, user, item = served.api, site.some_user, site.some_item
     public = KeptOpen(served.port, api.get("/v1/settings")["public_key"])
-    regular = user()
 
     def fresh(**query: Any) -> Any:
         """A list after an event, which no cache can hold."""
@@ -124,7 +123,6 @@ def _reads(served: Served, site: Generated) -> Figures:
 
     requests: dict[str, Callable[[], object]] = {
         "List, uncached": fresh,
-        "List, cached": lambda: api.links(user=regular),
         "List, unknown visitor": lambda: api.links(user="nobody"),
         "List, `tag` that passes 1%": lambda: fresh(tag="section-7"),
         "List, `not_tag`": lambda: fresh(not_tag="kind-1"),
