@@ -8,7 +8,7 @@ from eigenlink.errors import EigenlinkError, ForbiddenError
 from eigenlink.ids import shown
 from eigenlink.site import Site, Sites
 from eigenlink.store.config import read_config
-from eigenlink.store.space import Space
+from eigenlink.store.site import SiteStore
 
 
 def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
@@ -38,7 +38,7 @@ def headers(origin: str | None) -> list[tuple[str, str]]:
 def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
     """A preflight brings no key, so any site's origin passes. The request itself is checked."""
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
-    if origin and any(_allows(store.space, origin) for store in sites.stores()):
+    if origin and any(_allows(store, origin) for store in sites.stores()):
         response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
@@ -46,8 +46,8 @@ def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
     return response
 
 
-def _allows(space: Space, origin: str) -> bool:
+def _allows(store: SiteStore, origin: str) -> bool:
     try:
-        return origin in read_config(space)[0].settings.allowed_origins
+        return origin in read_config(store.space)[0].settings.allowed_origins
     except EigenlinkError:  # a site that was just deleted, or whose shard is down, stops no other
         return False
