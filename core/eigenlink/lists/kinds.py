@@ -18,7 +18,6 @@ from eigenlink.lists.queries import (
 from eigenlink.lists.request import ListRequest
 from eigenlink.lists.sieve import Filters, Sieve
 from eigenlink.lists.tokens import Arm
-from eigenlink.lists.visitor import joined
 from eigenlink.models.events import History
 from eigenlink.models.interface import Ranking
 from eigenlink.site import Site
@@ -138,7 +137,7 @@ def _for_group(request: ListRequest, query: RecommendationsQuery) -> Links:
     names = list(dict.fromkeys(user_id(user, "users") for user in query.users or ()))
     members = [each for each in request.site.histories(names) if len(each.items)]
     if members:
-        request.history = joined(members)
+        request.history = History.joined(members)
     members = [each for each in map(request.steer, members or [request.history]) if len(each.items)]
     if not (members and (model := request.model)):
         return _most_visited(request)

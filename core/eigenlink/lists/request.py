@@ -19,7 +19,7 @@ from eigenlink.lists.queries import (
 )
 from eigenlink.lists.sieve import NO_ITEMS, Filters, Merit, Sieve, popularity
 from eigenlink.lists.sources import Scorer, by_merit
-from eigenlink.lists.visitor import Visitor, joined
+from eigenlink.lists.visitor import Visitor
 from eigenlink.models.events import History, Ints
 from eigenlink.models.interface import Ranking
 from eigenlink.models.ratings.table import latest_ratings
@@ -64,7 +64,7 @@ class ListRequest(Visitor):
         if not self.is_steered or self.current[0] in history.items[-1:]:
             return history
         latest = History.of(self.current)._replace(times=np.array([history.times.max(initial=0)]))
-        return joined([history, latest])
+        return History.joined([history, latest])
 
     @cached_property
     def sieve(self) -> Sieve:

@@ -16,7 +16,7 @@ from eigenlink.site.model import Model
 Scorer = Callable[[Ints | None], Ranking]
 
 COLD_VISITORS = 3  # with fewer, an item's words say more of it than its visits do
-MOST_COLD = 1000
+MOST_COLD, MOST_SUITED = 1000, 100  # how many of those are compared, and how many are let in
 MOST_BOOSTED = 100
 SEARCH_DEPTH = 2 * POOL
 SEARCH_TASTE = 0.2  # the most that a visitor's taste adds to a match's score
@@ -173,7 +173,7 @@ def _with_cold(site: Site, model: Model, history: History, ranking: Ranking) -> 
         near = index.near(history, fresh)
         cold = np.union1d(near[within(near, cold)][:MOST_COLD], cold[-MOST_COLD // 4 :])
     likeness = index.suits(history, cold, fresh)
-    best = top(likeness, MOST_BOOSTED)
+    best = top(likeness, MOST_SUITED)
     best = np.sort(best[likeness[best] > 0])
     items, lead = cold[best], ranking.scores[0] if len(ranking.items) else 1
     scores = np.maximum(lead * likeness[best] ** 2, scores_of(ranking, items))

@@ -1,6 +1,6 @@
 """Whom a read is for, and which of their items may shape its answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -55,7 +55,3 @@ class Visitor:
 
     def numbers(self, items: Iterable[Id], field: str) -> Ints:
         return self.site.catalogue.numbers(item_id(item, field) for item in items)
-
-
-def joined(histories: Sequence[History]) -> History:
-    return History(*map(np.concatenate, zip(*histories, strict=True)))

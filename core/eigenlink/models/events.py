@@ -4,6 +4,7 @@ Users and items are positions from 0. An event's weight says what it is worth: 1
 is a liking (a bookmark, a long read), and below 0 is a dislike. A rating is a visit with a value.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -30,6 +31,11 @@ class History(NamedTuple):
         size = len(positions)
         values = np.full(size, np.nan) if ratings is None else np.asarray(ratings)
         return cls(positions, np.zeros(size), np.ones(size, np.float32), values.astype(np.float32))
+
+    @classmethod
+    def joined(cls, histories: Sequence["History"]) -> Self:
+        """One or more histories, end to end."""
+        return cls._make(map(np.concatenate, zip(*histories, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenlink.models.cosines import unit_rows
 from eigenlink.models.events import Floats
 from eigenlink.models.interface import Ranking
 
@@ -58,8 +59,7 @@ def current_folded(entry: bytes | None, revision: int, model: str) -> Folded | N
 
 def pack_place(features: Floats, model: str) -> bytes:
     """Only a place's direction matters, so it is stored at length 1, in half precision."""
-    direction = features / (np.linalg.norm(features) or 1)
-    return _tag(model).to_bytes(4) + direction.astype("<f2").tobytes()
+    return _tag(model).to_bytes(4) + unit_rows(features).astype("<f2").tobytes()
 
 
 def current_place(entry: bytes, model: str) -> Floats | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenlink.models.cosines import closest
+from eigenlink.models.cosines import closest, unit_rows
 from eigenlink.models.events import Floats
 from eigenlink.site.cached import current_place
 from eigenlink.store.caches import ACTIVE_USERS, Caches
@@ -25,8 +25,7 @@ class NeighbourIndex:
 
     def nearest(self, model: str, features: Floats, count: int) -> list[tuple[str, float]]:
         self._catch_up(model, len(features))
-        direction = features / (np.linalg.norm(features) or 1)
-        rows, cosines = closest(self._places[: len(self._users)] @ direction, count)
+        rows, cosines = closest(self._places[: len(self._users)] @ unit_rows(features), count)
         found = zip(rows.tolist(), cosines.tolist(), strict=True)
         return [(self._users[row], min(cosine, 1)) for row, cosine in found]
 

@@ -106,6 +106,6 @@ def _mean_rating(ratings: csr_array, weights: Floats, items: Ints, means: Means)
 
 
 def _log_of(histories: Sequence[History]) -> Log:
-    events = History(*map(np.concatenate, zip(History.of([]), *histories, strict=True)))
+    events = History.joined([History.of([]), *histories])
     users = np.repeat(np.arange(len(histories)), [len(history.items) for history in histories])
     return Log(users, *events, len(histories), int(events.items.max(initial=-1)) + 1)
