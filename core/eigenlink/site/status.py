@@ -16,6 +16,7 @@ class Status(msgspec.Struct):
     backlog: int  # users who wait for a fold-in
     redis_bytes: int
     problem: str | None  # why the latest fit does not serve, if something went wrong with it
+    warnings: list[str]  # what else the owner should mend, each as a whole sentence
 
 
 def status_of(store: SiteStore) -> Status:
@@ -30,4 +31,5 @@ def status_of(store: SiteStore) -> Status:
         backlog=store.work.backlog(),
         redis_bytes=int(store.space.info("memory")["used_memory"]),
         problem=next((fit.reason for fit in newer if fit.reason), None),
+        warnings=[],
     )
