@@ -1,7 +1,13 @@
-"""The rules for ids. An id is text, kept exactly, unless it is an absolute http(s) URL."""
+"""The rules for ids. An id is text, kept exactly, unless it is the address of a page.
+
+A page has two forms. Its id is a working link, cleared of what belongs to one visitor. Its key is
+what all of its spellings share, and is only ever compared.
+"""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from urllib.parse import unquote
 
 from ada_url import normalize_url
 
@@ -18,6 +24,21 @@ _TRACKING = re.compile(
     r"|_ga|_gl|_hsenc|_hsmi)(=|$)",
     re.IGNORECASE,
 )
+_SESSION = re.compile(
+    r"(phpsessid|jsessionid|aspsessionid[a-z]*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid"
+    r"|cakephp|cgisessid|force_sid|moodlesession)="
+    # These names may also choose a page, as sid=7 does, so their value must look random.
+    r"|(sid|sessid|session|session_?id|sessionkey)=(?=[^&]*[0-9])(?=[^&]*[a-z])[0-9a-z]{20,}$"
+    r"|s=[0-9a-f]{32}$",
+    re.IGNORECASE,
+)
+# Java writes a session into the path as ;jsessionid=…, and ASP.NET as a folder named (S(…)).
+_SESSION_IN_PATH = re.compile(
+    r";(jsessionid|phpsessid|sessionid)=[^/;]*|/\(S\([0-9a-z]{24}\)\)", re.IGNORECASE
+)
+# These characters mean something else when they are not escaped.
+_RESERVED_IN_PATH = re.compile("%(2F|3F|23|25)", re.IGNORECASE)
+_RESERVED_IN_QUERY = re.compile("%(26|3D|2B|23|25)", re.IGNORECASE)
 
 
 def user_id(value: str | int, field: str = "user") -> str:
@@ -27,18 +48,35 @@ def user_id(value: str | int, field: str = "user") -> str:
 @lru_cache(maxsize=1 << 16)
 def item_id(value: str | int, field: str = "item") -> str:
     text = checked_text(value, field, MAX_ITEM_BYTES)
+    if text.startswith("/"):
+        return _without_session(text)
     if not _ABSOLUTE.match(text):
         return text
     try:
         url = normalize_url(text)
     except ValueError:
         raise InvalidError(f"{field} {shown(text)} is not a valid URL") from None
-    address, _, query = url.partition("#")[0].partition("?")
-    scheme, host, path = _parts(address)
-    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    scheme, host, path = _parts(url.partition("#")[0])
     # A password in a link is never stored. Percent-encoding can make a URL longer than it came.
-    canonical = scheme + host.rpartition("@")[2] + path + (f"?{kept}" if kept else "")
+    canonical = scheme + host.rpartition("@")[2] + without_parameters(path)
     return checked_text(canonical, field, MAX_ITEM_BYTES)
+
+
+def without_parameters(path: str) -> str:
+    """A path and query, without the parameters that track a visitor or hold their session."""
+    address, _, query = _without_session(path).partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    return f"{address}?{kept}" if kept else address
+
+
+def _without_session(path: str) -> str:
+    address, mark, query = path.partition("?")
+    if ";" in address or "(" in address:
+        address = _SESSION_IN_PATH.sub("", address) or "/"
+    if not query:
+        return address + mark
+    kept = [pair for pair in query.split("&") if not _SESSION.match(pair)]
+    return f"{address}?{'&'.join(kept)}" if kept else address
 
 
 def checked_text(value: str | int, field: str, max_bytes: int) -> str:
@@ -86,12 +124,32 @@ def site_of(item: str) -> str | None:
     return _parts(item)[1].removeprefix("www.") if is_url(item) else None
 
 
-def page_key(item: str, own_sites: frozenset[str]) -> str:
-    """What all spellings of one of the site's own pages share. Any other item is its own key."""
-    if not own_sites or (site := site_of(item)) not in own_sites:
+def sites_of(origins: Iterable[str]) -> frozenset[str]:
+    return frozenset(filter(None, map(site_of, origins)))
+
+
+def page_key(item: str, own_sites: frozenset[str] = frozenset()) -> str:
+    """What all spellings of a page share. An item that is no page is its own key.
+
+    Percent-encoding never counts. On the site's own hosts, nor do the scheme, `www.`, a trailing
+    slash and `index.html`.
+    """
+    if not (own_sites or "%" in item or "+" in item) or not is_page(item):
         return item
-    path, mark, query = _parts(item)[2].partition("?")
-    return f"https://{site}{path.removesuffix('/index.html').removesuffix('/')}{mark}{query}"
+    address, mark, query = item.partition("?")
+    address = _decoded(address, _RESERVED_IN_PATH)
+    query = _decoded(query.replace("+", " "), _RESERVED_IN_QUERY)
+    if (site := site_of(address)) in own_sites:
+        folder = _parts(address)[2].removesuffix("/index.html").removesuffix("/")
+        address = f"https://{site}{folder}"
+    return address + mark + query
+
+
+def _decoded(text: str, reserved: re.Pattern[str]) -> str:
+    if "%" not in text:
+        return text
+    guarded = reserved.sub(lambda escape: f"%25{escape[1].upper()}", text)
+    return unquote(guarded, errors="surrogateescape")
 
 
 def _parts(url: str) -> tuple[str, str, str]:

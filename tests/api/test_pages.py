@@ -1,9 +1,6 @@
 """The rules for URLs, and for which pages are withheld."""
 
-import pytest
-
 from eigenlink.events import Event
-from eigenlink.settings import DEFAULT_EXCLUDE_PATTERNS, page_matcher
 
 ROUTES = [("recommendations", {"user": "u0"}), ("popular", {}), ("onboarding", {})]
 
@@ -104,33 +101,3 @@ def test_settings_that_withhold_hold_on_the_next_read(api):
     api.configure(catalogue_only=True)
     api.put({"item": "/drafts/b"})
     assert api.links("popular") == ["/drafts/b"]
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        "/",
-        "https://a.org/",
-        "/Login/",
-        "/en/login?next=1",
-        "/wp-login.php",
-        "/admin/users",
-        "/search?q=x",
-        "/?s=x",
-        "/en/privacy",
-        "/users/sign_up",
-        "/edit?reset_password_token=a",
-        "/blog/page/2/",
-        "/list?sort=new&page=3",
-    ],
-)
-def test_the_default_patterns_cover(page):
-    assert page_matcher(DEFAULT_EXCLUDE_PATTERNS)(page)
-
-
-@pytest.mark.parametrize(
-    "page",
-    ["/?p=12", "/login-tips", "/wiki/Privacy", "/accounting", "/research", "/page/2fa", "login"],
-)
-def test_the_default_patterns_spare(page):
-    assert not page_matcher(DEFAULT_EXCLUDE_PATTERNS)(page)

@@ -16,10 +16,11 @@ from eigenlink.files.cells import Cells, Values
 from eigenlink.files.jsonlines import SETTINGS, Saved
 from eigenlink.files.reading import Advance, Reader
 from eigenlink.files.report import FileError, Report
-from eigenlink.ids import item_id, origin_of, page_key, site_of
+from eigenlink.ids import item_id, origin_of, page_key, sites_of
 from eigenlink.items import ItemChange
 from eigenlink.models.events import Ints
-from eigenlink.settings import BUILT_IN_WEIGHTS, Settings, page_matcher
+from eigenlink.patterns import PagePatterns
+from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
 
 _VISITS = ("view", "pageview", "page_view", "click")  # as other tools call them
 
@@ -95,7 +96,7 @@ class Checker:
         if base := self.reader.options.base_url:
             origins = [*self.settings.allowed_origins, origin_of(base)]
             self.settings = self.settings.changed({"allowed_origins": origins})
-        self._own_sites = frozenset(filter(None, map(site_of, self.settings.allowed_origins)))
+        self._own_sites = sites_of(self.settings.allowed_origins)
         self.types += [name for name in self.settings.event_weights if name not in self.types]
 
     def _events(self, cells: Cells, report: Report) -> Events:
@@ -141,7 +142,8 @@ class Checker:
 
     def _items(self, cells: Cells, report: Report) -> list[ItemChange]:
         # Listing a page overrides exclude_patterns, which only the owner's own list should do.
-        is_excluded = page_matcher(self.settings.exclude_patterns if cells.found else ())
+        patterns = self.settings.exclude_patterns if cells.found else ()
+        is_excluded = PagePatterns(patterns, self.settings.allowed_origins).covers
         outbound = self.reader.options.links and report.format != "sitemap"
         changes = []
         for line, *row in zip(cells.lines, *cells.columns.values(), strict=True):

@@ -11,6 +11,7 @@ from eigenlink.models.interface import Ranking
 from eigenlink.models.linalg import top
 from eigenlink.site import Site
 from eigenlink.site.catalogue import NEVER
+from eigenlink.site.withholding import dates_of
 
 POOL = 500
 NO_ITEMS: Ints = np.zeros(0, np.intp)
@@ -110,7 +111,7 @@ class Sieve:
         filters, catalogue = self._filters, self.site.catalogue
         kept = np.ones(len(items), bool)
         if filters.max_age:
-            kept &= _born(self.site, items) >= max(time.time() - filters.max_age * 86_400, 0)
+            kept &= dates_of(self.site, items) >= max(time.time() - filters.max_age * 86_400, 0)
         if filters.tag or filters.any_tag or filters.not_tag:
             numbers = items.tolist()
             passing = set(numbers)
@@ -126,14 +127,6 @@ class Sieve:
                 passing = set().union(*map(having, set(filters.any_tag)))
             kept &= np.fromiter(map(passing.__contains__, numbers), bool, len(numbers))
         return kept
-
-
-def _born(site: Site, items: Ints) -> Ints:
-    """When each item was published, or else first visited or listed."""
-    dates, listed = site.catalogue.dates[items], site.catalogue.listed[items]
-    visited = site.live.first_seen[items]
-    first = np.where((visited == 0) | ((listed > 0) & (listed < visited)), listed, visited)
-    return np.where(dates > 0, dates, first)
 
 
 def _best(site: Site, items: Ints, merit: Merit, count: int) -> Ints:

@@ -8,10 +8,11 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from eigenlink.ids import is_page, page_key, site_of
+from eigenlink.ids import is_page, page_key, site_of, sites_of
 from eigenlink.items import Entry
 from eigenlink.models.events import Ints
-from eigenlink.settings import Settings, page_matcher
+from eigenlink.patterns import PagePatterns
+from eigenlink.settings import Settings
 from eigenlink.times import now
 
 NEVER = np.iinfo(np.int32).max
@@ -41,8 +42,8 @@ class Catalogue:
         self.strangers: set[int] = set()  # see `remarks`
 
         self._settings = settings
-        self._own_sites = frozenset(filter(None, map(site_of, settings.allowed_origins)))
-        self._is_excluded = page_matcher(settings.exclude_patterns)
+        self._own_sites = sites_of(settings.allowed_origins)
+        self.patterns = PagePatterns(settings.exclude_patterns, settings.allowed_origins)
         self._stored_ids: list[str] = []
         self._numbers: dict[str, int] = {}
         self._stored: dict[int, Entry] = {}
@@ -124,7 +125,7 @@ class Catalogue:
             return "catalogue_only"
         if self.doubted[number]:
             return "unconfirmed"
-        return "exclude_patterns" if self._is_excluded(item) else None
+        return "exclude_patterns" if self.patterns.covers(item) else None
 
     def add(self, ids: Iterable[str]) -> None:
         """Takes in the items that come next by number."""

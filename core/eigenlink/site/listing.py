@@ -10,22 +10,11 @@ from eigenlink.errors import InvalidError, NotFoundError
 from eigenlink.events import Rejection
 from eigenlink.ids import shown
 from eigenlink.items import Entry, ItemChange
-from eigenlink.site.remarks import NETWORKS_TO_AGREE
 from eigenlink.site.site import Site
+from eigenlink.site.withholding import reasons
 from eigenlink.times import as_seconds, now
 
 _ITEMS_PER_SCRIPT = 1000
-
-_REASONS = {
-    "deleted": "it was deleted",
-    "hidden": "it is hidden",
-    "expired": "it has expired",
-    "alias": "it is another spelling of a page",
-    "catalogue_only": "catalogue_only is set, and it is not listed",
-    "exclude_patterns": "it matches exclude_patterns",
-    "unconfirmed": "its visitors came under the public key: it must be listed, or be on an allowed "
-    f"origin and be opened from {NETWORKS_TO_AGREE} different networks",
-}
 
 
 class Item(msgspec.Struct):
@@ -78,6 +67,15 @@ def _lists(site: Site, known: int | str, row: dict[str, Any]) -> bool:
     return not row["hidden"] and (isinstance(known, str) or site.catalogue.entry(known).deleted)
 
 
+def unlist_item(site: Site, item: str) -> None:
+    """Takes an item out of the catalogue, so that the rules for unlisted items apply to it."""
+    if (number := site.catalogue.number(item)) is None:
+        raise NotFoundError(f"there is no item {shown(item)}")
+    # A listed page's title may rest on one visitor's word, so it goes too.
+    fields = "listed", "title", "text", "has_text", "image", "tags", "published", "said_title"
+    site.store.items.change(dict.fromkeys(site.catalogue.spellings(number), dict.fromkeys(fields)))
+
+
 def delete_item(site: Site, item: str) -> None:
     """Forgets what is known of an item, and keeps it from every list until it is listed again."""
     number = site.catalogue.number(item)
@@ -124,18 +122,7 @@ def read_items(site: Site, numbers: Sequence[int]) -> list[Item]:
                 listed=bool(entry.listed),
                 visitors=int(site.live.visitors[number]),
                 first_seen=int(site.live.first_seen[number]) or None,
-                withheld=_why_withheld(site, number),
+                withheld="; ".join(reason.text for reason in reasons(site, number)) or None,
             )
         )
     return items
-
-
-def _why_withheld(site: Site, number: int) -> str | None:
-    if bar := site.catalogue.bar(number):
-        return _REASONS[bar]
-    has, needs = site.live.visitors[number], site.catalogue.needs[number]
-    return (
-        f"it has {has} of the {needs} visitors that it needs (min_visitors)"
-        if has < needs
-        else None
-    )

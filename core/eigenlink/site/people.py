@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -68,19 +69,28 @@ def prune(site: Site) -> int:
     """Removes the visits that are older than `retention_days`."""
     if site.settings.retention_days is None:
         return 0
-    limit = now() - site.settings.retention_days * DAY
-
-    def is_old(records: Records) -> Bools:
-        is_visit = (records["type"] == VISIT) | (records["type"] == DWELL)
-        old: Bools = is_visit & (millis_of(records) < limit)
-        return old
-
+    is_old = partial(_is_expired, now() - site.settings.retention_days * DAY)
     everyone = site.store.histories.scan()
     due = (user for user, packed in everyone if is_old(np.frombuffer(packed, RECORD)).any())
     gone = 0
     while users := list(itertools.islice(due, _USERS_PER_REWRITE)):
         gone += _remove(site, users, is_old)
     return gone
+
+
+def count_expired(site: Site, days: float) -> int:
+    """How many events `retention_days` would remove now, if it were set to this."""
+    limit, count = now() - days * DAY, 0
+    everyone = (packed for _, packed in site.store.histories.scan())
+    while packed := b"".join(itertools.islice(everyone, 1000)):
+        count += int(_is_expired(limit, np.frombuffer(packed, RECORD)).sum())
+    return count
+
+
+def _is_expired(limit: float, records: Records) -> Bools:
+    is_visit = (records["type"] == VISIT) | (records["type"] == DWELL)
+    expired: Bools = is_visit & (millis_of(records) < limit)
+    return expired
 
 
 def _remove(site: Site, users: Sequence[str], chosen: Callable[[Records], Bools]) -> int:

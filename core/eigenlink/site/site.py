@@ -139,7 +139,7 @@ class Site:
         if batch.public:
             self._doubt(batch.items)
         items = self.catalogue.resolve(batch.items)
-        if self.settings.allowed_origins and str in map(type, items):
+        if str in map(type, items):
             self.sync()  # another process may have just stored another spelling of the page
             items = self.catalogue.resolve(batch.items)
         aliases = self.catalogue.aliases_of(items)

@@ -11,6 +11,7 @@ from eigenlink.errors import InvalidError, NotFoundError
 from eigenlink.keys import Keys
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.store.space import Space
+from eigenlink.times import now
 
 MAX_TYPES = 256  # a stored event has one byte for its type
 
@@ -21,6 +22,7 @@ class Config(msgspec.Struct, frozen=True):
     types: tuple[str, ...] = tuple(BUILT_IN_WEIGHTS)  # only ever appended to
     signing_secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))
     secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))  # never shown
+    comparison: int = 0  # when the present control group was started, in milliseconds
 
     def with_settings(self, changes: Mapping[str, Any]) -> Self:
         settings = self.settings.changed(changes)
@@ -29,7 +31,9 @@ class Config(msgspec.Struct, frozen=True):
             raise InvalidError(
                 f"event_weights: a site may have {MAX_TYPES} event types in its life"
             )
-        return replace(self, settings=settings, types=types)
+        is_new_group = settings.control_share not in (0, self.settings.control_share)
+        comparison = max(now(), self.comparison + 1) if is_new_group else self.comparison
+        return replace(self, settings=settings, types=types, comparison=comparison)
 
     def stored(self) -> dict[str, str]:
         """The meta hash's fields. The tag tells a process that its copy is outdated."""
