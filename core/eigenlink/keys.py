@@ -27,6 +27,10 @@ def new_key(role: Role, site: str) -> str:
     return f"{role[0]}k_{site}_{secrets.token_hex(20)}"
 
 
+def new_secret() -> str:
+    return secrets.token_hex(32)
+
+
 def site_named_by(key: str) -> str:
     match = _GENERATED.fullmatch(key)
     return match[1] if match else DEFAULT_SITE
@@ -41,6 +45,13 @@ class Retired(msgspec.Struct, frozen=True):
 
     role: Role
     digest: str
+    until: int
+
+
+class RetiredSecret(msgspec.Struct, frozen=True):
+    """A signing secret that was replaced. Tokens that it signed are accepted until `until`."""
+
+    secret: str
     until: int
 
 

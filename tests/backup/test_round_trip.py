@@ -22,7 +22,7 @@ def all_that_shows(api):
     status = api.status()
     return {
         "status": {name: status[name] for name in ("events", "users", "items", "model", "backlog")},
-        "settings": api.get("/v1/settings") | {"public_key": None},
+        "settings": api.get("/v1/settings") | {"public_key": None, "signing_secret": None},
         "users": [api.get("/v1/users", user=user) for user in USERS],
         "catalogue": api.get("/v1/items"),
         "lists": [scored("recommendations", user=user, details=True) for user in USERS],

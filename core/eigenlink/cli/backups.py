@@ -62,17 +62,19 @@ def restore(file: Path, site_name: str | None, replace: bool, data_dir: Path) ->
                 saved, sites.database, sites.cache, name, replace, lambda p: advance(_events_in(p))
             )
         store = sites.get(name).store
-        events, keys = store.work.progress().events, read_config(store.space)[0].keys
+        events, config = store.work.progress().events, read_config(store.space)[0]
         click.echo(f"Restored {counted(events, 'event')} to {name}.")
         if name == DEFAULT_SITE and (configured := os.environ.get("EIGENLINK_SECRET_KEY")):
             sites.settle_default_key(configured)
             click.echo("Its secret key is EIGENLINK_SECRET_KEY.")
-        elif not keys.secret_digest and name != DEFAULT_SITE:
+        elif not config.keys.secret_digest and name != DEFAULT_SITE:
             secret = sites.rotate_key(name, "secret", 0)
-            print_fields({"Secret key": secret, "Public key": keys.public})
+            print_fields({"Secret key": secret, "Public key": config.keys.public})
             click.echo("A key names its site, so these are new. The secret one is shown only now.")
         elif name == saved.start.site:
             click.echo("Its keys are those that it had when the backup was made.")
+        if name != saved.start.site:
+            click.echo("It has its own signing secret, which the dashboard's Keys page shows.")
 
 
 def _events_in(part: "Part") -> int:

@@ -77,6 +77,7 @@ def delete(name: str, yes: bool, data_dir: Path, as_json: bool) -> None:
 @click.argument("name", required=False)
 @click.option("--site", default="default", help="The site, if NAME is not given.")
 @click.option("--public", is_flag=True, help="The public key, and not the secret one.")
+@click.option("--signing", is_flag=True, help="The secret that signs logged-in users' tokens.")
 @click.option(
     "--overlap",
     type=click.FloatRange(0, 24 * 365),
@@ -87,18 +88,29 @@ def delete(name: str, yes: bool, data_dir: Path, as_json: bool) -> None:
 @data_dir_option
 @json_option
 def rotate_key(
-    name: str | None, site: str, public: bool, overlap: float, data_dir: Path, as_json: bool
+    name: str | None,
+    site: str,
+    public: bool,
+    signing: bool,
+    overlap: float,
+    data_dir: Path,
+    as_json: bool,
 ) -> None:
-    """Give a site a new key."""
-    from eigenlink.keys import Role
+    """Give a site a new secret key, public key or signing secret."""
     from eigenlink.runtime.service import deployment
 
-    role: Role = "public" if public else "secret"
+    if public and signing:
+        raise click.UsageError("give --public or --signing, not both")
+    name, millis = name or site, round(overlap * HOUR)
     with deployment(data_dir) as where:
-        key = where.sites.rotate_key(name or site, role, round(overlap * HOUR))
+        if signing:
+            kind, new = "signing secret", where.sites.rotate_signing_secret(name, millis)
+        elif public:
+            kind, new = "public key", where.sites.rotate_key(name, "public", millis)
+        else:
+            kind, new = "secret key", where.sites.rotate_key(name, "secret", millis)
     if as_json:
-        return print_json({"site": name or site, f"{role}_key": key})
-    print_fields({f"{role.title()} key": key})
-    return click.echo(
-        f"The old key works for {overlap:g} more hours." if overlap else "The old key is void."
-    )
+        return print_json({"site": name, kind.replace(" ", "_"): new})
+    print_fields({kind.capitalize(): new})
+    fate = f"works for {overlap:g} more hours" if overlap else "is void"
+    return click.echo(f"The old {kind.split()[-1]} {fate}.")

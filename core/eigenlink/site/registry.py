@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from eigenlink.errors import ConflictError, InvalidError, NotFoundError, RewoundError
-from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, site_named_by
+from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, new_secret, site_named_by
 from eigenlink.site.site import Site
 from eigenlink.store import sites
 from eigenlink.store.blobs import remove_site_folder
@@ -59,6 +59,15 @@ class Sites:
         change_config(
             sites.find_site(self.database, name),
             lambda config: replace(config, keys=config.keys.rotated(role, new, overlap_millis)),
+        )
+        return new
+
+    def rotate_signing_secret(self, name: str, overlap_millis: int) -> str:
+        """Gives the new secret. Tokens signed with the old one are accepted for the overlap."""
+        new = new_secret()
+        change_config(
+            sites.find_site(self.database, name),
+            lambda config: config.with_signing_secret(new, overlap_millis),
         )
         return new
 

@@ -70,14 +70,20 @@ def _displaced(database: Database, name: str, replace: bool) -> Space | None:
 
 
 def _config_for(name: str, start: file.Start, old: Space | None) -> Config:
-    """A key names its site, so under another name the backup's keys are of no use."""
+    """Under another name it is another site, which the original's keys and tokens can't open."""
     config = msgspec.json.decode(start.meta["config"], type=Config)
     if name == start.site and config.keys.secret_digest:
         return config
-    keys = read_config(old)[0].keys if old else Keys("", new_key("public", name))
+    own = read_config(old)[0] if old else Config(Keys("", new_key("public", name)))
     if name == start.site:  # it was only ever used from the command line
-        keys = msgspec.structs.replace(keys, public=config.keys.public)
-    return msgspec.structs.replace(config, keys=keys)
+        keys = msgspec.structs.replace(own.keys, public=config.keys.public)
+        return msgspec.structs.replace(config, keys=keys)
+    return msgspec.structs.replace(
+        config,
+        keys=own.keys,
+        signing_secret=own.signing_secret,
+        retired_signing_secrets=own.retired_signing_secrets,
+    )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from eigenlink.errors import InvalidError, NotFoundError
-from eigenlink.keys import Keys
+from eigenlink.keys import Keys, RetiredSecret, new_secret
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.store.space import Space
 from eigenlink.times import now
@@ -20,9 +20,23 @@ class Config(msgspec.Struct, frozen=True):
     keys: Keys
     settings: Settings = Settings()
     types: tuple[str, ...] = tuple(BUILT_IN_WEIGHTS)  # only ever appended to
-    signing_secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))
-    secret: str = msgspec.field(default_factory=lambda: secrets.token_hex(32))  # never shown
+    signing_secret: str = msgspec.field(default_factory=new_secret)
+    secret: str = msgspec.field(default_factory=new_secret)  # never shown
     comparison: int = 0  # when the present control group was started, in milliseconds
+    retired_signing_secrets: tuple[RetiredSecret, ...] = ()
+
+    def signing_secrets(self) -> list[str]:
+        """Every secret that a user's token may be signed with now, the current one first."""
+        retired = (old.secret for old in self.retired_signing_secrets if now() < old.until)
+        return [self.signing_secret, *retired]
+
+    def with_signing_secret(self, secret: str, overlap_millis: int) -> Self:
+        """With a new signing secret. No earlier one outlasts the overlap."""
+        until = now() + overlap_millis
+        earlier = (RetiredSecret(self.signing_secret, until), *self.retired_signing_secrets)
+        shortened = (replace(old, until=min(old.until, until)) for old in earlier)
+        retired = tuple(old for old in shortened if now() < old.until)
+        return replace(self, signing_secret=secret, retired_signing_secrets=retired)
 
     def with_settings(self, changes: Mapping[str, Any]) -> Self:
         settings = self.settings.changed(changes)
