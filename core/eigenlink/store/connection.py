@@ -1,13 +1,16 @@
 """The way to Redis: plain commands and our scripts, each sent to the server that holds its key."""
 
 import hashlib
+import os
 import re
 from functools import cache, partial
 from importlib.resources import files
+from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from eigenlink.errors import RewoundError, UnavailableError
+from eigenlink.store.disk import FOLDER_VARIABLE, Disk, DiskSpace
 from eigenlink.store.server import (
     Argument,
     Command,
@@ -31,6 +34,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = RedisUrl.parse(url)
         self.topology = Cluster(self.url) if self.url.kind == "cluster" else OnePrimary(self.url)
+        self.disk = Disk(Path(folder) if (folder := os.environ.get(FOLDER_VARIABLE)) else None)
         self._replicated: set[str] = set()
 
     def call(self, *command: Argument) -> Any:
@@ -79,8 +83,13 @@ class Shard:
     def call(self, *command: Argument) -> Any:
         return self._database.send(self._key, command, self._pin)
 
+    def disk_space(self) -> DiskSpace | None:
+        return self._database.disk.space(self.server.rewrite_bytes)
+
     def run(self, script: str, *arguments: Argument) -> Any:
-        source, digest = _script(script)
+        source, digest, adds_data = _script(script)
+        if adds_data:
+            self._database.disk.require_room(self.server.rewrite_bytes)
         try:
             return self.call("EVALSHA", digest, *self._keys, *arguments)
         except NoScriptError:
@@ -118,12 +127,19 @@ class Shard:
             )
 
 
+class _Script(NamedTuple):
+    source: str
+    digest: str
+    adds_data: bool  # a full Redis refuses it, and so does a full disk
+
+
 @cache
-def _script(name: str) -> tuple[str, str]:
-    """A script with the shared parts that it names in `-- uses:` put in, and its SHA-1."""
+def _script(name: str) -> _Script:
+    """A script with the shared parts that it names in `-- uses:` put in."""
     folder = files(__package__) / "scripts"
     shebang, _, body = (folder / f"{name}.lua").read_text().partition("\n")
     uses = re.match("-- uses: (.*)", body)
     parts = ["site", *(uses[1].split() if uses else ())]
     source = "\n".join([shebang, *((folder / f"_{part}.lua").read_text() for part in parts), body])
-    return source, hashlib.sha1(source.encode()).hexdigest()
+    adds_data = not re.search("allow-oom|no-writes", shebang)
+    return _Script(source, hashlib.sha1(source.encode()).hexdigest(), adds_data)

@@ -75,6 +75,7 @@ class Server:
     ) -> None:
         self.timeline = ""
         self.has_replica = False
+        self.rewrite_bytes = 0
         self.replication = Breaker()  # open while the replicas don't confirm
         self._connection, self._on_failure, self._role = connection, on_failure, role
         self._idle: list[_Link] = []
@@ -151,6 +152,7 @@ class Server:
         # The second replication id is new on each promotion, which a server may see twice.
         self.timeline = link.timeline = f"{info.get('run_id')} {info.get('master_replid2')}"
         self.has_replica = bool(online_replicas(info))
+        self.rewrite_bytes = rewrite_bytes(info)
         link.surveyed_at = monotonic()
         return link
 
@@ -168,6 +170,11 @@ class Server:
 def parse_info(reply: bytes) -> dict[str, str]:
     lines = reply.decode(errors="replace").splitlines()
     return dict(line.split(":", 1) for line in lines if ":" in line)
+
+
+def rewrite_bytes(info: dict[str, str]) -> int:
+    """About the size of a rewritten append-only file: at most the data's, or the present file's."""
+    return min(int(info.get("used_memory", 0)), int(info.get("aof_current_size", 0)))
 
 
 def online_replicas(info: dict[str, str]) -> list[tuple[str, int]]:
