@@ -1,5 +1,6 @@
 """Writes that a read would like to make. They go in batches from a thread, and may be lost."""
 
+import logging
 import threading
 import time
 from collections import defaultdict
@@ -8,6 +9,8 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from eigenlink.errors import EigenlinkError
+
+log = logging.getLogger("eigenlink.api")
 
 FLUSH_SECONDS = 0.1
 MOST_WAITING = 2000  # for each writer; more means that Redis is not taking them
@@ -28,8 +31,10 @@ class Outbox:
             if len(rows := self._waiting[write]) < MOST_WAITING:
                 rows[key] = row
             if self._sender is None:  # it runs only while there is work, so never before a fork
-                self._sender = threading.Thread(target=self._send, daemon=True)
-                self._sender.start()
+                sender = threading.Thread(target=self._send, daemon=True)
+                with suppress(RuntimeError):  # no thread can be had just now; the next row retries
+                    sender.start()
+                    self._sender = sender
 
     def flush(self) -> None:
         """Returns once all that was put before has been written, or lost."""
@@ -37,8 +42,12 @@ class Outbox:
             with self._lock:
                 waiting, self._waiting = self._waiting, defaultdict(dict)
             for write, rows in waiting.items():
-                with suppress(EigenlinkError):
+                try:
                     write(list(rows.values()))
+                except EigenlinkError:
+                    pass  # Redis is down or full, which requests report
+                except Exception:
+                    log.exception("a background write failed")
 
     def _send(self) -> None:
         while True:
