@@ -1,12 +1,11 @@
-# This stage has a compiler, for gunicorn's HTTP parser.
-FROM python:3.11-bookworm AS build
+FROM python:3.11-slim-bookworm AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 
-COPY requirements/build.txt requirements/parser.txt requirements/runtime.txt requirements/
+COPY requirements/build.txt requirements/runtime.txt requirements/
 RUN pip install --require-hashes -r requirements/build.txt \
  && python -m venv /opt/eigenlink \
- && /opt/eigenlink/bin/pip install --require-hashes -r requirements/runtime.txt -r requirements/parser.txt
+ && /opt/eigenlink/bin/pip install --require-hashes -r requirements/runtime.txt
 
 COPY pyproject.toml README.md ./
 COPY core core

@@ -17,11 +17,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         options = {
             "bind": bind,
             "workers": int(processes),
-            "worker_class": "eigenlink_service.http.worker.InlineWorker",
+            "worker_class": "eigenlink_service.server.worker.BufferingWorker",
             "timeout": 120,  # a process that one request holds for so long is replaced
-            "keepalive": 75,  # longer than proxies keep an idle connection
             "graceful_timeout": 3,
-            "limit_request_line": 8190,
             "preload_app": True,
             "control_socket_disable": True,
             "loglevel": "warning",

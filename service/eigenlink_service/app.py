@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 
 from flask import Flask
 
@@ -16,6 +17,7 @@ from eigenlink_service.http.endpoint import Endpoint
 from eigenlink_service.monitoring import metrics
 from eigenlink_service.outbox import Outbox
 from eigenlink_service.routes import admin, events, health, items, lists, stats, users
+from eigenlink_service.server.worker import BODY_LIMIT
 
 ENDPOINTS: list[Endpoint] = [
     each for module in (events, lists, items, users, stats, admin) for each in module.api.endpoints
@@ -26,6 +28,7 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app = Flask(__name__, static_folder=None)
     parts = Parts(sites, Clients.from_environment(env), Outbox())
     endpoint.install(app, parts, ENDPOINTS)
+    app.extensions[BODY_LIMIT] = partial(endpoint.body_limit, parts)
     app.register_blueprint(health.blueprint(sites, ENDPOINTS))
     app.register_blueprint(browser.blueprint())
     if env.get(SWITCH):

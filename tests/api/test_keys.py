@@ -5,7 +5,9 @@ import time
 import jwt
 import pytest
 
-from eigenlink_service.app import ENDPOINTS
+from eigenlink.site import Sites
+from eigenlink.store.connection import Database
+from eigenlink_service.app import ENDPOINTS, create_app
 from tests.support.traffic import TOPICS, page
 
 ORIGIN = "https://example.org"
@@ -153,20 +155,17 @@ def test_cors_follows_allowed_origins(api, public):
     assert allowed(public, "GET", ORIGIN) == (200, ORIGIN)
     assert allowed(public.with_key(None), "OPTIONS", ORIGIN) == (204, ORIGIN)
     assert allowed(public, "GET", f"{ORIGIN}.evil.test") == (403, None)
-    assert allowed(public.with_key(None), "OPTIONS", "https://evil.test") == (204, None)
+    foreign = visit_from(public, "192.0.2.1", 1, headers={"Origin": "https://evil.test"})
+    assert (foreign.status, api.status()["events"]) == (403, 0)
     assert allowed(api, "GET", ORIGIN) == (200, None)
     api.site.change_settings({"allowed_origins": []})
     assert allowed(public, "GET", ORIGIN) == (403, None)
 
 
-def test_a_site_that_cannot_be_read_stops_no_others_preflight(new_site):
-    broken, api = new_site(), new_site()
-    api.configure(allowed_origins=["https://only.example"])
-    broken.site.store.space.destroy()
-    for origin, allowed in ("https://only.example", True), ("https://none.example", False):
-        answer = api.request("OPTIONS", "/v1/events", headers={"Origin": origin})
-        assert (answer.status, "Access-Control-Allow-Origin" in answer.headers) == (204, allowed)
-    api.sites.delete(broken.name)
+def test_a_preflight_asks_nothing_of_redis_so_the_number_of_sites_cannot_slow_it(tmp_path):
+    app = create_app(Sites(Database(f"unix://{tmp_path}/no-redis"), tmp_path), {})
+    answer = app.test_client().options("/v1/events", headers={"Origin": ORIGIN})
+    assert (answer.status_code, answer.headers["Access-Control-Allow-Origin"]) == (204, ORIGIN)
 
 
 def test_a_stranger_cannot_plant_a_link_or_a_title(api, public):

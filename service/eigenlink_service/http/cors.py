@@ -4,11 +4,9 @@ from typing import Any
 
 from flask import Response
 
-from eigenlink.errors import EigenlinkError, ForbiddenError
+from eigenlink.errors import ForbiddenError
 from eigenlink.ids import shown
-from eigenlink.site import Site, Sites
-from eigenlink.store.config import read_config
-from eigenlink.store.site import SiteStore
+from eigenlink.site import Site
 
 
 def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
@@ -35,19 +33,16 @@ def headers(origin: str | None) -> list[tuple[str, str]]:
     ]
 
 
-def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
-    """A preflight brings no key, so any site's origin passes. The request itself is checked."""
+def preflight(origin: str | None, methods: list[str]) -> Response:
+    """A preflight brings no key, so it names no site, and every origin passes.
+
+    That grants nothing: the API takes no cookies, and the request itself is checked against the
+    allowed origins of its key's site.
+    """
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
-    if origin and any(_allows(store, origin) for store in sites.stores()):
+    if origin:
         response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
         response.headers["Access-Control-Max-Age"] = "7200"
     return response
-
-
-def _allows(store: SiteStore, origin: str) -> bool:
-    try:
-        return origin in read_config(store.space)[0].settings.allowed_origins
-    except EigenlinkError:  # a site that was just deleted, or whose shard is down, stops no other
-        return False

@@ -133,6 +133,16 @@ class Routes:
         return declare
 
 
+def body_limit(parts: Parts, environ: WSGIEnvironment) -> int:
+    """How large a body the request's key may send. The server asks before it buffers one."""
+    try:
+        call = Call(parts, environ)
+        call.authenticate(afresh=False)
+    except EigenlinkError:
+        return 0
+    return inputs.MAX_PUBLIC_BODY_BYTES if call.public else inputs.MAX_BODY_BYTES
+
+
 def install(app: Flask, parts: Parts, endpoints: Sequence[Endpoint]) -> None:
     """Adds the routes to the app, and a direct way to them.
 
@@ -153,7 +163,7 @@ def install(app: Flask, parts: Parts, endpoints: Sequence[Endpoint]) -> None:
 
     def options() -> Response:
         methods = app.url_map.bind("").allowed_methods(request.path)
-        return cors.preflight(parts.sites, request.origin, sorted(methods))
+        return cors.preflight(request.origin, sorted(methods))
 
     for path in {endpoint.path for endpoint in endpoints}:
         app.add_url_rule(path, "options", options, methods=["OPTIONS"])

@@ -7,8 +7,6 @@ from urllib.parse import parse_qsl
 
 import msgspec
 from msgspec import inspect
-from werkzeug.exceptions import RequestEntityTooLarge
-from werkzeug.wsgi import get_input_stream
 
 from eigenlink.errors import InvalidError, TooLargeError
 from eigenlink.ids import shown
@@ -46,14 +44,10 @@ def take_one(query: Query, name: str) -> str | None:
 def read_body(environ: dict[str, Any], public: bool) -> bytes:
     """The body, whatever its Content-Type says: a beacon can send only text/plain."""
     limit = MAX_PUBLIC_BODY_BYTES if public else MAX_BODY_BYTES
-    try:
-        body = get_input_stream(environ, max_content_length=limit + 1).read()
-    except RequestEntityTooLarge:
-        body = None
-    except OSError as error:
-        raise InvalidError(f"the body was cut off or badly framed: {error}") from None
-    if body is None or len(body) > limit:
+    length = int(environ.get("CONTENT_LENGTH") or 0)  # the server sets it for chunks as well
+    if length > limit:
         raise TooLargeError(f"the body is over the limit of {limit:,} bytes")
+    body: bytes = environ["wsgi.input"].read(length)
     if len(body) > MAX_VALUES and body.count(b",") > MAX_VALUES:
         raise TooLargeError(f"the body holds over {MAX_VALUES:,} values")
     return body.removeprefix(b"\xef\xbb\xbf")
