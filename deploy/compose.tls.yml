@@ -6,13 +6,21 @@ services:
   proxy:
     image: caddy:2.11
     restart: unless-stopped
+    # The setting may have commas, which Caddy doesn't take.
+    command:
+      - sh
+      - -c
+      - >-
+        EIGENLINK_TRUSTED_PROXIES=$$(echo "$$EIGENLINK_TRUSTED_PROXIES" | sed 's/,/ /g; s/none//')
+        exec caddy run --config /etc/caddy/Caddyfile
     environment:
       EIGENLINK_DOMAIN: ${EIGENLINK_DOMAIN:?set it to the name under which visitors reach Eigenlink}
+      EIGENLINK_TRUSTED_PROXIES: ${EIGENLINK_TRUSTED_PROXIES:-}
     ports: ["80:80", "443:443", "443:443/udp"]
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - certificates:/data
-    networks: [front]
+    networks: [edge, front]
     depends_on:
       api: {condition: service_healthy}
 
@@ -22,7 +30,15 @@ services:
       EIGENLINK_TRUSTED_PROXIES: *front
 
 networks:
+  # The proxy's way to the internet. Without IPv6 here, Docker would relay IPv6 visitors over IPv4,
+  # and they would all arrive from its gateway's address.
+  edge:
+    enable_ipv6: ${EIGENLINK_IPV6:-true}
+    ipam:
+      config:
+        - subnet: fd6e:1c9b:52a7::/64
   front: # only the proxy and the API are on it
+    internal: true
     ipam:
       config:
         - subnet: *front

@@ -26,10 +26,18 @@ def test_only_the_proxy_is_open_to_the_network():
     services = project["services"]
     published = {(n, p.get("host_ip")) for n, s in services.items() for p in s.get("ports", ())}
     assert published == {("proxy", None), ("api", "127.0.0.1")}
-    (network,) = services["proxy"]["networks"]
+    (network,) = services["proxy"]["networks"].keys() & services["api"]["networks"].keys()
     assert {n for n, s in services.items() if network in s["networks"]} == {"proxy", "api"}
     subnet = project["networks"][network]["ipam"]["config"][0]["subnet"]
     assert services["api"]["environment"]["EIGENLINK_TRUSTED_PROXIES"] == subnet
+
+
+def test_the_proxys_ports_are_on_a_network_with_ipv6():
+    """Otherwise Docker relays IPv6 visitors over IPv4, all from one address."""
+    project = resolved(TLS, EIGENLINK_DOMAIN="localhost")
+    networks = [project["networks"][name] for name in project["services"]["proxy"]["networks"]]
+    (outward,) = (network for network in networks if not network.get("internal"))
+    assert outward["enable_ipv6"] is True
 
 
 def test_compose_up(tmp_path):

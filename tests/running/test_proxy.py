@@ -1,54 +1,108 @@
-"""deploy/Caddyfile, under the real Caddy on loopback."""
+"""deploy/Caddyfile, under the real Caddy on loopback, started as Compose starts it."""
 
 import http.client
 import json
+import socket
 import ssl
 from contextlib import closing
 
-from tests.running.compose import ROOT
+import pytest
+
+from tests.running.compose import ROOT, resolved
 from tests.support.clients import wait_for
 from tests.support.processes import KEY, Running, Served, free_port, is_listening
 from tests.support.tools import tool
 
+CDN = "127.0.9.1"
+ORIGIN = "https://example.org"
+EVENT = b'{"user": "ann", "item": "a"}'
 
-def test_the_proxy(tmp_path):
-    caddy, port = tool("caddy"), free_port()
-    env = {
-        "EIGENLINK_TRUSTED_PROXIES": "127.0.0.1",
-        "EIGENLINK_PROCESSES": "1",
-        "EIGENLINK_RATE_LIMIT": "0.01",
-    }
-    with Served(tmp_path / "data", env) as service:
-        config = (ROOT / "deploy/Caddyfile").read_text()
-        local = f"{{\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nhttps_port {port}\n"
-        config = config.replace("{\n", local, 1).replace("api:8000", f"127.0.0.1:{service.port}")
-        (tmp_path / "Caddyfile").write_text(config)
-        # For this name Caddy is its own certificate authority, and asks no other.
-        homes = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(tmp_path))
-        with Running([caddy, "run"], homes | {"EIGENLINK_DOMAIN": "localhost"}, tmp_path) as proxy:
-            wait_for(lambda: is_listening(port) and "certificate obtained" in proxy.output)
-            trust = ssl.create_default_context(cafile=next(tmp_path.rglob("root.crt")))
 
-            def connect():
-                made = http.client.HTTPSConnection("localhost", port, timeout=60, context=trust)
-                return closing(made)
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    """It trusts no proxy by name, and lets each address make one request under the public key."""
+    env = {"EIGENLINK_PROCESSES": "1", "EIGENLINK_RATE_LIMIT": "0.01"}
+    with Served(tmp_path_factory.mktemp("service") / "data", env) as served:
+        yield served
 
-            def status(path, **headers):
-                with connect() as connection:
-                    connection.request("GET", path, headers=headers)
-                    return connection.getresponse().status
 
-            # The API's one thread is free while a client dawdles over its body.
-            body = json.dumps([{"user": "ann", "item": f"i{n}"} for n in range(5000)]).encode()
-            with connect() as slow:
-                headers = {"Authorization": f"Bearer {KEY}", "Content-Length": len(body)}
-                slow.request("POST", "/v1/events", body[:-10], headers)
-                assert [status("/readyz") for _ in range(5)] == [200] * 5
-                assert b"/v1/events" not in service.api.get("/metrics")
-                slow.send(body[-10:])
-                assert json.load(slow.getresponse())["accepted"] == 5000
+@pytest.fixture(scope="module")
+def connect(service, tmp_path_factory):
+    """Opens a connection to the proxy from a given loopback address."""
+    tool("caddy")
+    folder, port = tmp_path_factory.mktemp("proxy"), free_port()
+    config = (ROOT / "deploy/Caddyfile").read_text()
+    local = f"{{\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nhttps_port {port}\n"
+    config = config.replace("{\n", local, 1).replace("api:8000", f"127.0.0.1:{service.port}")
+    (folder / "Caddyfile").write_text(config)
+    # For this name Caddy is its own certificate authority, and asks no other.
+    settings = {"EIGENLINK_DOMAIN": "localhost", "EIGENLINK_TRUSTED_PROXIES": f"127.0.8.0/24,{CDN}"}
+    container = resolved("deploy/compose.tls.yml", **settings)["services"]["proxy"]
+    command = [word.replace("$$", "$").replace("/etc/caddy/", "") for word in container["command"]]
+    homes = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder))
+    with Running(command, homes | container["environment"], folder) as proxy:
+        wait_for(lambda: is_listening(port) and "certificate obtained" in proxy.output)
+        trust = ssl.create_default_context(cafile=next(folder.rglob("root.crt")))
 
-            # A client can't pass for another, and so escape its rate.
-            path = f"/v1/popular?key={service.api.get('/v1/settings')['public_key']}"
-            claims = ({"X-Forwarded-For": f"127.0.0.{n}"} for n in (2, 3))
-            assert [status(path, **claim) for claim in claims] == [200, 429]
+        def connect(source="127.0.0.1"):
+            with socket.socket() as probe:
+                try:
+                    probe.bind((source, 0))
+                except OSError:
+                    pytest.skip(f"{source} is no address of this machine")
+            options = {"timeout": 60, "context": trust, "source_address": (source, 0)}
+            return closing(http.client.HTTPSConnection("localhost", port, **options))
+
+        yield connect
+
+
+@pytest.fixture(scope="module")
+def visit(service, connect):
+    key = service.api.configure(allowed_origins=[ORIGIN])["public_key"]
+
+    def visit(source, forwarded, page="page", number=0):
+        event = json.dumps({"user": f"anon-{number:032x}", "item": f"{ORIGIN}/{page}"})
+        with connect(source) as connection:
+            connection.request(
+                "POST", f"/v1/events?key={key}", event, {"X-Forwarded-For": forwarded}
+            )
+            return connection.getresponse().status
+
+    return visit
+
+
+def test_others_are_answered_while_a_client_dawdles_over_its_body(connect):
+    with connect() as slow, connect() as other:
+        headers = {"Authorization": f"Bearer {KEY}", "Content-Length": len(EVENT)}
+        slow.request("POST", "/v1/events", EVENT[:-10], headers)
+        other.request("GET", "/readyz")
+        assert other.getresponse().status == 200
+        slow.send(EVENT[-10:])
+        assert json.load(slow.getresponse())["accepted"] == 1
+
+
+@pytest.mark.parametrize("manner", ["sized", "chunked", "asking first"])
+@pytest.mark.parametrize(
+    ("key", "size", "status"),
+    [("wrong", 4_500_000, 401), (KEY, 40_000_000, 413), (KEY, 32 << 20, 202)],
+)
+def test_a_large_body_gets_the_apis_answer(connect, key, size, status, manner):
+    body, headers = EVENT.ljust(size), {"Authorization": f"Bearer {key}"}
+    if manner == "asking first":
+        headers["Expect"] = "100-continue"
+    with connect() as connection:
+        connection.request("POST", "/v1/events", [body] if manner == "chunked" else body, headers)
+        response = connection.getresponse()
+        assert (response.status, json.load(response).get("status", 202)) == (status, status)
+
+
+def test_a_client_cannot_pass_for_another_and_so_escape_its_rate(visit):
+    assert [visit("127.0.0.1", f"192.0.2.{n}") for n in (1, 2)] == [202, 429]
+    assert [visit(CDN, f"192.0.2.{n}, 203.0.113.1") for n in (3, 4)] == [202, 429]
+
+
+def test_visitors_keep_their_networks_directly_and_behind_a_cdn(service, visit):
+    for n, address in enumerate(["198.51.1.1:4711", "2001:db8:1::1", "[2001:db8:2::1]:4711"]):
+        assert visit(CDN, address, "behind", n) == 202
+        assert visit(f"127.0.{n + 1}.1", address, "direct", n) == 202
+    assert {f"{ORIGIN}/behind", f"{ORIGIN}/direct"} <= set(service.api.links("popular"))

@@ -4,7 +4,11 @@ from itertools import takewhile
 
 import msgspec
 
+from eigenlink.site.shared_address import shared_address_warning
+from eigenlink.store.disk import disk_warning
 from eigenlink.store.site import SiteStore
+
+_CHECKS = disk_warning, shared_address_warning  # each gives a warning, or None
 
 
 class Status(msgspec.Struct):
@@ -31,5 +35,5 @@ def status_of(store: SiteStore) -> Status:
         backlog=store.work.backlog(),
         redis_bytes=int(store.space.info("memory")["used_memory"]),
         problem=next((fit.reason for fit in newer if fit.reason), None),
-        warnings=[],
+        warnings=[text for check in _CHECKS if (text := check(store))],
     )

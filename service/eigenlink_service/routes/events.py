@@ -13,6 +13,7 @@ from eigenlink.keys import Token
 from eigenlink.lists.queries import Id
 from eigenlink.rows import MAX_ROWS
 from eigenlink.site import people
+from eigenlink.site.shared_address import Arrival, note_arrivals
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
@@ -77,8 +78,16 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
         raise NoGoodRowError("event", batch.rejected)
     remarks = call.site.record(batch, call.client.network if call.public else "").remarks
     call.wrote = True
+    if call.public:
+        _note_network(call, events)
     counting.recorded(call, remarks, batch.rejected)
     return Accepted(batch.size, batch.rejected)
+
+
+def _note_network(call: Call, rows: Sequence[Event | InvalidError]) -> None:
+    user, client = next(row.user for row in rows if isinstance(row, Event)), call.client
+    arrival = Arrival(call.site.store, call.site.secret, str(user), client.network, client.claimed)
+    call.parts.outbox.put(note_arrivals, arrival, arrival)
 
 
 def _check_public(call: Call, rows: Sequence[Event | InvalidError], token: str | None) -> None:
