@@ -11,6 +11,7 @@ from rq.timeouts import JobTimeoutException
 from eigenlink.errors import FullError, NotFoundError, UnavailableError
 from eigenlink.lists import folding
 from eigenlink.models.blend import Blend
+from eigenlink.models.blend.comparing import compare
 from eigenlink.models.methods.svd import PlainSvd
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.packing import pack
@@ -21,7 +22,7 @@ from eigenlink.site.model import Model
 from eigenlink.site.reading import SiteLog
 from eigenlink.site.words import words_of
 from eigenlink.store.caches import ACTIVE_USERS
-from eigenlink.store.fits import Fit, Holdout
+from eigenlink.store.fits import AgainstPrevious, Fit, Holdout
 from eigenlink.store.site import SiteStore
 from eigenlink.store.work import Lease, Progress
 from eigenlink.times import DAY, now
@@ -89,6 +90,7 @@ def _fit_and_publish(site: Site, before: Progress, started: int, lease: Lease) -
     learning = site.model is None or _should_relearn(before)
     model = _fit(site, read, learning)
     refusal = model.blend.refusal()
+    against_previous = None if refusal else _against_previous(site.model, model, read)
     name = None if refusal else store.models.write(pack(model))
     if not lease.hold():
         raise UnavailableError("another worker has taken this refit over")
@@ -103,6 +105,7 @@ def _fit_and_publish(site: Site, before: Progress, started: int, lease: Lease) -
         items=read.log.n_items,
         holdout=_holdout(model.blend) if learning else None,
         learned=learning,
+        against_previous=against_previous,
     )
     store.fits.add(fit)
     fields = {"site": site.name, "model": name, "events": fit.events, "seconds": fit.seconds}
@@ -136,6 +139,13 @@ def _fit(site: Site, read: SiteLog, learning: bool) -> Model:
         sequence=int(read.sequences.max(initial=0)),
         catalogue=catalogue.revision,
     )
+
+
+def _against_previous(previous: Model | None, new: Model, read: SiteLog) -> AgainstPrevious | None:
+    if previous is None:
+        return None
+    newer = read.sequences > previous.sequence
+    return AgainstPrevious(*compare(read.log, newer, new.blend, previous.blend))
 
 
 def _should_relearn(progress: Progress) -> bool:

@@ -25,6 +25,15 @@ class Holdout(msgspec.Struct, frozen=True):
     serving: float | None = None  # the model that served then, on the events newer than it
 
 
+class AgainstPrevious(msgspec.Struct, frozen=True):
+    """NDCG@10 of a fit and of the model that served before it, on events that neither was shown."""
+
+    verdict: Literal["better", "same", "worse"]  # `same` is any difference that chance explains
+    events: int = 0  # 0 where too few had arrived since that model to score the two on
+    ndcg: float | None = None
+    previous: float | None = None
+
+
 class Fit(msgspec.Struct, frozen=True):
     status: Status
     time: float  # when it ended, in Unix seconds
@@ -36,6 +45,7 @@ class Fit(msgspec.Struct, frozen=True):
     items: int = 0
     holdout: Holdout | None = None
     learned: bool = False  # whether it learned the blend anew
+    against_previous: AgainstPrevious | None = None
 
 
 class Fits:
@@ -52,8 +62,17 @@ class Fits:
             self._models.keep(fit.model)
         self._change(lambda fits: [fit, *fits])
 
-    def roll_back(self) -> None:
+    def roll_back(self, model: str | None = None) -> None:
+        """Goes back from the serving model. Where `model` names it, a repeat changes nothing."""
+
         def change(fits: list[Fit]) -> list[Fit]:
+            status = next((fit.status for fit in fits if fit.model == model), None)
+            if model and status == "rolled back":
+                return fits
+            if model and status != "serving":
+                raise ConflictError(
+                    "that model is no longer the one in use, so nothing was changed"
+                )
             if sum(map(_is_stored, fits)) < 2:
                 raise ConflictError("there is no earlier model to go back to")
             return [replace(f, status="rolled back") if f.status == "serving" else f for f in fits]

@@ -1,8 +1,9 @@
 """Settings, models and status."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
 from eigenlink.errors import InvalidError
 from eigenlink.settings import Settings
@@ -24,6 +25,12 @@ class ShownSettings(Settings, frozen=True, kw_only=True):
 class Models(msgspec.Struct):
     model: str | None  # the one that serves
     models: list[Fit]  # newest first
+
+
+class Rollback(msgspec.Struct, forbid_unknown_fields=True):
+    model: Annotated[
+        str | None, Meta(description="The model to go back from. With it, a retry is safe.")
+    ] = None
 
 
 @api.route("GET", "/v1/settings")
@@ -56,16 +63,16 @@ def refit(call: Call, query: Nothing) -> Status:
 
 @api.route("GET", "/v1/models")
 def models(call: Call, query: Nothing) -> Models:
-    """Recent fits, with their hold-out figures beside popularity's."""
+    """Recent fits, each compared with the model before it and with popularity."""
     fits = call.site.store.fits.recent()
     return Models(next((fit.model for fit in fits if fit.status == "serving"), None), fits)
 
 
 @api.route("POST", "/v1/models/rollback")
-def roll_back(call: Call, query: Nothing) -> Models:
+def roll_back(call: Call, query: Rollback) -> Models:
     """Go back to the model before this one."""
-    call.site.store.fits.roll_back()
-    return models(call, query)
+    call.site.store.fits.roll_back(query.model)
+    return models(call, Nothing())
 
 
 @api.route("GET", "/v1/status")

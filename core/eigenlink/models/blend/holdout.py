@@ -85,6 +85,13 @@ class Split(NamedTuple):
             yield Moment(row, live, log.history(own[:now][-PAST:]), log.history(answers))
 
 
+def later_steps(log: Log) -> Ints:
+    """The rows of the steps that follow an earlier one of their user, up to `PER_USER` of each."""
+    steps = step_rows(log)
+    later = steps[_nth(log.users[steps]) > 0][::-1]
+    return later[_nth(log.users[later]) < PER_USER][::-1]
+
+
 def order_matters(log: Log) -> bool:
     """False if the log is large enough to tell, and its order says no more than a shuffle's would.
 

@@ -54,6 +54,11 @@ def judged_rows(split: Split, newer: Bools | None) -> Ints:
     return rows[::stride][-JUDGED:]
 
 
+def ndcg_of(items: Ints, opened: int) -> float:
+    """NDCG@10 of a list, where one item is right."""
+    return float((1 / np.log2(np.flatnonzero(items[:LISTED] == opened) + 2)).sum())
+
+
 def judge(
     split: Split, rows: Ints, twin: Lister, serving: Lister | None, newer: Bools | None
 ) -> Holdout:
@@ -66,7 +71,7 @@ def judge(
         lately[history.items] = -1
         lists = top(lately, LISTED), *(model.rank(history, live).items for model in models)
         for at, items in enumerate(lists):
-            gains[at] += (1 / np.log2(np.flatnonzero(items[:LISTED] == answers.items[0]) + 2)).sum()
+            gains[at] += ndcg_of(items, answers.items[0])
     popular, ndcg, *old = (gains / len(rows)).tolist()
     missed = 0.0 if newer is None else float(newer.mean())
     return Holdout(ndcg, popular, len(rows), old[0] if old else None, missed)
