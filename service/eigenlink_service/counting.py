@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from eigenlink.errors import EigenlinkError, UnavailableError
 from eigenlink.events import Rejection, Remark
+from eigenlink.keys import site_named_by
 from eigenlink.lists import tokens
 from eigenlink.lists.queries import Links
 from eigenlink.site import Site
 from eigenlink.stats.counting import count_clicked, count_served, count_shown
-from eigenlink.stats.rejections import count_rejected
-from eigenlink_service.http.call import Call
+from eigenlink.stats.rejections import DEAD_PUBLIC_KEY, DEAD_SECRET_KEY, count_rejected
+from eigenlink_service.http.call import Call, UnknownKeyError
 from eigenlink_service.http.problems import NoGoodRowError
 
 Count = Callable[[Site, Iterable[str]], None]
@@ -45,15 +46,37 @@ def rejected(call: Call, rejections: Sequence[Rejection]) -> None:
 
 def failed(call: Call, error: EigenlinkError) -> None:
     """Notes what the owner would not see otherwise: lost events, and whatever a page is refused."""
-    if not hasattr(call, "site") or isinstance(error, UnavailableError):
+    has_events = (call.environ["REQUEST_METHOD"], call.environ["PATH_INFO"]) == _EVENTS
+    if isinstance(error, UnknownKeyError) or not call.key:
+        with suppress(EigenlinkError):  # the key names no site, or Redis is away
+            _refused_key(call, has_events)
+    elif not hasattr(call, "site") or isinstance(error, UnavailableError):
         return
-    if call.public or (call.environ["REQUEST_METHOD"], call.environ["PATH_INFO"]) == _EVENTS:
+    elif call.public or has_events:
         rows = error.rejected if isinstance(error, NoGoodRowError) else None
         rejected(call, rows or [Rejection(0, str(error))])
 
 
-def _note(call: Call, count: Count, values: Sequence[str]) -> None:
-    call.parts.outbox.put(_count, next(_numbers), (call.site, count, values))
+def _refused_key(call: Call, has_events: bool) -> None:
+    """A key that has been replaced still names its site, whose owner is the one to be told."""
+    origin = call.environ.get("HTTP_ORIGIN")
+    is_public = call.key.startswith("pk_")
+    if not (origin or is_public or (call.key and has_events)):
+        return
+    site = call.parts.sites.get(site_named_by(call.key))
+    if origin in site.settings.allowed_origins:
+        cause = f"a page on {origin} {DEAD_PUBLIC_KEY}"
+    elif is_public:
+        cause = f"a page {DEAD_PUBLIC_KEY}"
+    elif origin:
+        return  # nothing ties it to this site
+    else:
+        cause = DEAD_SECRET_KEY
+    _note(call, count_rejected, [cause], site)
+
+
+def _note(call: Call, count: Count, values: Sequence[str], site: Site | None = None) -> None:
+    call.parts.outbox.put(_count, next(_numbers), (site or call.site, count, values))
 
 
 def _count(notes: list[tuple[Site, Count, Sequence[str]]]) -> None:

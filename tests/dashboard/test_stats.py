@@ -5,7 +5,7 @@ import pytest
 from eigenlink.lists import tokens
 from eigenlink.stats.past import write_day
 from eigenlink.stats.report import daily_growth, report
-from eigenlink.store.stats import CAUSES_KEPT, PLACEMENTS
+from eigenlink.store.stats import CAUSES_KEPT, PLACEMENTS, Sighting, today
 
 VISITOR = "anon-" + "a" * 32
 
@@ -99,10 +99,10 @@ def test_statistics_expire_and_name_no_erased_user(api):
     for key in space.database.call("KEYS", f"{space.prefix}*"):
         family = key.decode().removeprefix(space.prefix).partition(":")[0]
         assert user.encode() not in key
-        if family in ("day", "trial", "marks", "rejected", "rejected_at"):
+        if family in ("day", "trial", "comparisons", "marks", "rejected", "rejected_at"):
             families.add(family)
             assert space.database.call("TTL", key) > 0
-    assert len(families) == 5
+    assert len(families) == 6
     assert user not in str(causes(api))
 
 
@@ -118,7 +118,7 @@ def test_only_lists_that_differ_between_the_arms_are_in_the_trial(fitted):
     assert lift["treated"]["shown"] == sources.count("personal") > 0
 
     fitted.configure(control_share=0)
-    assert fitted.get("/v1/stats")["lift"] == lift
+    assert fitted.get("/v1/stats")["lift"] | {"ended": None} == lift
     fitted.configure(control_share=0.1)
     assert fitted.get("/v1/stats")["lift"]["control"]["shown"] == 0
 
@@ -155,3 +155,35 @@ def test_written_days_are_reported_and_one_import_is_no_trend(api):
     assert found.lift.treated.shown + found.lift.control.shown == 2400
     assert daily_growth(found.days) == 10
     assert daily_growth(found.days[-2:]) is None
+
+
+def test_pages_and_back_ends_with_a_dead_key_are_shown_as_rejected(api, public, owner, new_site):
+    api.configure(allowed_origins=["https://example.org"])
+    neighbour, event = new_site(), {"user": VISITOR, "item": "a"}
+    api.sites.rotate_key(api.name, "public", 0)
+    for origin in ("https://example.org", "https://example.org", "https://elsewhere.example"):
+        assert public.request("POST", "/v1/events", event, {"Origin": origin}).status == 401
+    assert public.request("GET", "/v1/popular").status == 401
+    assert api.with_key(f"sk_{api.name}_{'0' * 40}").request("POST", "/v1/events", event)[0] == 401
+    assert api.with_key(f"pk_nowhere_{'0' * 40}").request("GET", "/v1/popular").status == 401
+    assert {cause.partition(" with ")[0]: n for cause, n in causes(api).items()} == {
+        "a page on https://example.org called": 2,
+        "a page called": 2,
+        "a back end sent events": 1,
+    }
+    assert "https://example.org called with a public key that was replaced" in owner.read(
+        "rejected"
+    )
+    assert "Some requests were turned away" in owner.read("setup")
+    assert causes(neighbour) == {}
+
+
+def test_a_very_busy_minute_is_counted_in_full_and_once(api):
+    minute = int(time.time()) // 60
+    # These lists' marks all fall into the same one of the minute's 64 sets.
+    rows = [
+        Sighting(today(), "side", "", -1, 0, False, 0, minute, 64 * n, n % 4 == 0)
+        for n in range(1200)
+    ]
+    api.site.store.stats.count_lists(rows * 2)
+    assert counts(api) == {"side": (1200, 300)}

@@ -2,29 +2,39 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from eigenlink.lists import tokens
 from eigenlink.lists.tokens import Arm, Served
 from eigenlink.site import Site
+from eigenlink.stats.comparisons import served_under
 from eigenlink.store.stats import GROUPS, TOKEN_SECONDS, Sighting
 
 
 def count_served(site: Site, served: Iterable[str]) -> None:
     """Counts the lists that this process has just given a back end."""
-    lists = Counter(map(_place, map(tokens.read_own_list_token, served)))
-    rows = [Sighting(*place, trusted=True, served=count) for place, count in lists.items()]
-    site.store.stats.count_lists(rows, site.settings.control_share)
+    lists = [tokens.read_own_list_token(token) for token in served]
+    places = _places(site, lists)
+    counts, last = Counter(places), dict(zip(places, lists, strict=True))
+    site.store.stats.count_lists(
+        [
+            Sighting(*place, _time(last[place]), trusted=True, served=n)
+            for place, n in counts.items()
+        ]
+    )
 
 
 def count_shown(site: Site, reported: Iterable[str], clicked: bool = False) -> None:
     """A token that is forged, too old or has been counted before is passed over."""
+    lists = {token: served for token in set(reported) if (served := countable(site, token))}
+    places = _places(site, list(lists.values()))
     rows = [
-        Sighting(*_place(s), tokens.is_counted(site, token), 0, s.time // 60, s.nonce, clicked)
-        for token in set(reported)
-        if (s := countable(site, token))
+        Sighting(
+            *place, _time(s), tokens.is_counted(site, token), 0, s.time // 60, s.nonce, clicked
+        )
+        for (token, s), place in zip(lists.items(), places, strict=True)
     ]
-    site.store.stats.count_lists(rows, site.settings.control_share)
+    site.store.stats.count_lists(rows)
 
 
 def count_clicked(site: Site, reported: Iterable[str]) -> None:
@@ -41,6 +51,19 @@ def group_of(visitor: int, arm: int) -> int:
     return -1 if arm == Arm.OUTSIDE else (arm == Arm.CONTROL) * GROUPS + visitor % GROUPS
 
 
-def _place(served: Served) -> tuple[int, str, int]:
-    """A click counts on the day that its list was served, so no day has more clicks than lists."""
-    return served.time // 86_400, served.placement, group_of(served.visitor, served.arm)
+def _places(site: Site, lists: Sequence[Served]) -> list[tuple[int, str, str, int]]:
+    """Each list's day, placement, comparison and group.
+
+    A click counts on the day that its list was served, so no day has more clicks than lists.
+    """
+    compared = [served for served in lists if served.arm != Arm.OUTSIDE]
+    ids = served_under(site, [_time(served) for served in compared]) if compared else []
+    names = {served: id.name for served, id in zip(compared, ids, strict=True) if id}
+    return [
+        (s.time // 86_400, s.placement, names.get(s, ""), group_of(s.visitor, s.arm)) for s in lists
+    ]
+
+
+def _time(served: Served) -> int:
+    """The end of the second in which it was served, in milliseconds."""
+    return served.time * 1000 + 999

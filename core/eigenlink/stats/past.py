@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenlink.lists.tokens import visitor_of
 from eigenlink.site import Site
+from eigenlink.stats.comparisons import running
 from eigenlink.stats.counting import group_of
 from eigenlink.store.stats import GROUPS, Day, today
 
@@ -30,4 +31,4 @@ def write_day(
         if (group := group_of(*visitor_of(site, user))) >= 0:
             trial[group] += 1, was_clicked
     day = Day(today() - days_ago, events, redis_bytes, counts)
-    site.store.stats.put_day(day, trial, site.settings.control_share)
+    site.store.stats.put_day(day, trial, running(site))

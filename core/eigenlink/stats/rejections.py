@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from eigenlink.site import Site
 
 MAX_CAUSE = 240
+DEAD_PUBLIC_KEY = "called with a public key that was replaced, is mistyped or is missing"
+DEAD_SECRET_KEY = "a back end sent events with a secret key that was replaced or is mistyped"
 
 _ORIGIN = re.compile(r"the origin '(https?://[\w.:\[\]-]+)' is not in this site's allowed_origins")
 # A sender who mixes up two fields puts a user's id anywhere, and a URL may hold a token.

@@ -12,7 +12,8 @@ from msgspec import Meta
 
 from eigenlink.errors import FullError
 from eigenlink.site import Site
-from eigenlink.stats.lift import Lift, Rate, lift_of
+from eigenlink.stats.comparisons import Comparison, comparisons
+from eigenlink.stats.lift import Rate
 from eigenlink.store.stats import today
 
 OTHER = "(other)"  # the placements past a day's limit
@@ -33,15 +34,21 @@ class DayStats(Rate):
 class Report(Rate):
     placements: Annotated[list[Placement], Meta(description="The most shown first.")]
     days: Annotated[list[DayStats], Meta(description="In UTC, ending today.")]
-    lift: Annotated[Lift | None, Meta(description="Null without a control group.")]
+    lift: Annotated[
+        Comparison | None,
+        Meta(description="The latest comparison, within these days. Null without one."),
+    ]
+    comparisons: Annotated[
+        list[Comparison], Meta(description="The last ten, newest first, each from start to end.")
+    ]
 
 
 def report(site: Site, days: int) -> Report:
-    stats, share = site.store.stats, site.settings.control_share
+    stats = site.store.stats
     with suppress(FullError):
         stats.count_events()  # an import leaves this to whoever comes next
     span = range(today() - days + 1, today() + 1)
-    stored, trial = [stats.day(day) for day in span], stats.trial(span, share)
+    stored = [stats.day(day) for day in span]
     by_placement = defaultdict(list)
     for day in stored:
         for name, counts in day.lists.items():
@@ -60,7 +67,8 @@ def report(site: Site, days: int) -> Report:
             )
             for day in stored
         ],
-        lift_of(trial) if share or trial.any() else None,
+        next(iter(comparisons(site, days, most=1)), None),
+        comparisons(site),
     )
 
 

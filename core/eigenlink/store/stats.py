@@ -1,7 +1,7 @@
 """A site's statistics. All of them expire, and none holds anything of one visitor."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -21,6 +21,27 @@ _ROWS_PER_SCRIPT = 250
 _LIMITS = {"days": DAYS_KEPT, "token_seconds": TOKEN_SECONDS, "placements": PLACEMENTS}
 
 Trial = NDArray[np.int64]  # treated and control, by group, by shown and clicked
+NO_COUNTS: Trial = np.zeros((2, GROUPS, 2), np.int64)
+
+
+class ComparisonId(NamedTuple):
+    """What tells one comparison with popular links from all others."""
+
+    start: int  # in milliseconds; 0 for one from before comparisons were dated
+    share: str
+
+    @classmethod
+    def of(cls, start: int, control_share: float) -> Self:
+        return cls(start, f"{control_share:g}")
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        share, _, start = name.partition("@")
+        return cls(int(start or 0), share)
+
+    @property
+    def name(self) -> str:
+        return f"{self.share}@{self.start}" if self.start else self.share
 
 
 class Sighting(msgspec.Struct, gc=False):
@@ -28,7 +49,9 @@ class Sighting(msgspec.Struct, gc=False):
 
     day: int
     placement: str
-    group: int  # counted through both arms; -1 outside the trial
+    comparison: str  # its name; empty outside any
+    group: int  # counted through both arms
+    time: int  # when it was served, in milliseconds
     trusted: bool  # a back end asked for it, so it was counted as shown then
     served: int = 0
     minute: int = 0
@@ -58,10 +81,10 @@ class Stats:
         self._space = space
         self._measured_minute = 0
 
-    def count_lists(self, rows: Sequence[Sighting], control_share: float) -> None:
+    def count_lists(self, rows: Sequence[Sighting]) -> None:
         for start in range(0, len(rows), _ROWS_PER_SCRIPT):
             some = rows[start : start + _ROWS_PER_SCRIPT]
-            self._space.run("count_lists", lua(_LIMITS, _name(control_share), some))
+            self._space.run("count_lists", lua(_LIMITS, some))
 
     def count_events(self) -> None:
         """Puts the events since the last call down to today. Once a minute, notes memory too."""
@@ -81,17 +104,22 @@ class Stats:
         lists = {n: (counts[f"shown:{n}"], counts.get(f"clicked:{n}", 0)) for n in names}
         return Day(day, counts.get("events", 0), counts.get("memory", 0), lists)
 
-    def trial(self, days: range, control_share: float) -> Trial:
-        """The counts under this share, or if it is 0, under the last one.
+    def comparisons(self) -> dict[ComparisonId, int]:
+        """Those that have counts, each with the time of its last list, or 0 if that is unknown."""
+        flat = self._space.read("ZRANGE", "comparisons", 0, -1, "WITHSCORES")
+        undated = dict.fromkeys(filter(None, self._space.meta("trial_share")), 0)
+        dated = {name.decode(): int(last) for name, last in zip(flat[::2], flat[1::2], strict=True)}
+        return {ComparisonId.named(name): last for name, last in (undated | dated).items()}
 
-        Days with different shares are never added up: a busy season would pass for an effect.
-        """
-        share = _name(control_share) or self._space.meta("trial_share")[0]
-        keys = (f"{self._space.prefix}trial:{day}:{share}" for day in days)
-        total = np.zeros(4 * GROUPS, np.int64)
-        for stored in filter(None, self._space.shard.call("MGET", *keys)):
-            total[: len(stored) // 4] += np.frombuffer(stored, ">u4")
-        return total.reshape(2, GROUPS, 2)
+    def trial(self, comparison: ComparisonId) -> dict[int, Trial]:
+        """A comparison's counts, by day."""
+        days = range(today() - DAYS_KEPT + 1, today() + 1)
+        keys = (f"{self._space.prefix}trial:{day}:{comparison.name}" for day in days)
+        return {
+            day: _trial(stored)
+            for day, stored in zip(days, self._space.shard.call("MGET", *keys), strict=True)
+            if stored
+        }
 
     def rejections(self) -> list[Rejected]:
         """Newest first."""
@@ -101,23 +129,31 @@ class Stats:
         rows = zip(flat[::2], counts, flat[1::2], strict=True)
         return [Rejected(cause.decode(), int(n), int(last)) for cause, n, last in rows if n]
 
-    def put_day(self, day: Day, trial: Trial, control_share: float) -> None:
+    def put_day(self, day: Day, trial: Trial, comparison: ComparisonId | None) -> None:
         """Replaces a day's counts. The events stored so far are taken to be among them."""
         fields = {"events": day.events, "memory": day.memory, "placements": len(day.lists)}
         for name, (shown, clicked) in day.lists.items():
             fields |= {f"shown:{name}": shown, f"clicked:{name}": clicked}
-        key, share, expiry = f"day:{day.day}", _name(control_share), _expiry(day.day)
+        key, expiry = f"day:{day.day}", _expiry(day.day)
         self._space.write(
             ("DEL", key),
             ("HSET", key, *(part for pair in fields.items() for part in pair)),
             ("EXPIREAT", key, expiry),
-            ("SET", f"trial:{day.day}:{share}", trial.astype(">u4").tobytes(), "EXAT", expiry),
         )
-        self._space.set(trial_share=share, dated_sequence=self._space.meta("sequence")[0])
+        if comparison and trial.any():
+            name, counts = comparison.name, trial.astype(">u4").tobytes()
+            self._space.write(
+                ("SET", f"trial:{day.day}:{name}", counts, "EXAT", expiry),
+                ("ZADD", "comparisons", "GT", min((day.day + 1) * DAY - 1, now()), name),
+                ("EXPIREAT", "comparisons", _expiry(today())),
+            )
+        self._space.set(dated_sequence=self._space.meta("sequence")[0])
 
 
-def _name(control_share: float) -> str:
-    return f"{control_share:g}" if control_share else ""
+def _trial(stored: bytes) -> Trial:
+    """Redis stores the counts only as far as the last one that was raised."""
+    counts = np.frombuffer(stored.ljust(4 * NO_COUNTS.size, b"\0"), ">u4")
+    return counts.astype(np.int64).reshape(NO_COUNTS.shape)
 
 
 def _expiry(day: int) -> int:

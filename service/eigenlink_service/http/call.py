@@ -1,7 +1,7 @@
 """One authenticated request, and what its key may do."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,10 @@ from eigenlink_service.outbox import Outbox
 
 _ANONYMOUS = re.compile("anon-[0-9a-fA-F]{32}")
 _CLOCK_SLACK_SECONDS = 5
+
+
+class UnknownKeyError(UnauthorizedError):
+    """The key has been replaced, or was never a site's."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,13 @@ class Call:
     def client(self) -> Client:
         return self.parts.clients.of(self.environ)
 
+    @property
+    def key(self) -> str:
+        """The key as it was sent, which may be no site's."""
+        return self._header_key or self._query_key or ""
+
     def authenticate(self, afresh: bool) -> None:
-        if not (key := self._header_key or self._query_key):
+        if not (key := self.key):
             raise UnauthorizedError("send a key, as `Authorization: Bearer KEY`")
         self.site, role = authenticate(self.parts.sites, key, afresh)
         self.public = role == "public"
@@ -82,14 +91,7 @@ class Call:
 
     def subject(self, token: str) -> str:
         try:
-            claims = jwt.decode(
-                token,
-                self.site.config.signing_secret,
-                ["HS256"],
-                # Many back ends' user ids are numbers, which PyJWT would refuse as a subject.
-                {"require": ["sub", "exp"], "verify_sub": False, "verify_iat": False},
-                leeway=_CLOCK_SLACK_SECONDS,
-            )
+            claims = _claims(token, self.site.config.signing_secrets())
         except (jwt.PyJWTError, TypeError, ValueError, OverflowError) as error:
             raise ForbiddenError(f"token is not valid: {error}") from None
         if type(claims["sub"]) not in (str, int):
@@ -100,6 +102,23 @@ class Call:
         for name, value in fields if self.public else ():
             if value is not None:
                 raise ForbiddenError(f"{name} needs the secret key")
+
+
+def _claims(token: str, secrets: Sequence[str]) -> dict[str, Any]:
+    """What a token says, if one of these secrets has signed it."""
+    try:
+        return jwt.decode(
+            token,
+            secrets[0],
+            ["HS256"],
+            # Many back ends' user ids are numbers, which PyJWT would refuse as a subject.
+            {"require": ["sub", "exp"], "verify_sub": False, "verify_iat": False},
+            leeway=_CLOCK_SLACK_SECONDS,
+        )
+    except jwt.InvalidSignatureError:
+        if not secrets[1:]:
+            raise
+    return _claims(token, secrets[1:])
 
 
 def is_anonymous(user: str) -> bool:
@@ -116,4 +135,4 @@ def authenticate(sites: Sites, key: str, afresh: bool) -> tuple[Site, Role]:
             return site, role
     except NotFoundError:
         pass
-    raise UnauthorizedError("this key is not one of any site's")
+    raise UnknownKeyError("this key is not one of any site's")

@@ -1,14 +1,19 @@
 #!lua
 -- Counts lists as shown and clicked, each at most once. A click shows that its list was shown.
--- ARGV: MessagePack of the limits (see `Stats`), the control share, and the rows.
-local limits, share, rows = cmsgpack.unpack(ARGV[1])
+-- ARGV: MessagePack of the limits (see `Stats`) and the rows.
+local limits, rows = cmsgpack.unpack(ARGV[1])
 local SHOWN, CLICKED = 0, 1
 
 -- True the first time. A minute's marks are spread over sets small enough to take 4 bytes each.
 local function mark(row, what)
-  local key = prefix .. 'marks:' .. row.minute .. ':' .. row.nonce % 64
-  if call('SCARD', key) >= 512 then return false end
-  local is_new = call('SADD', key, math.floor(row.nonce / 64) * 2 + what) == 1
+  local first = prefix .. 'marks:' .. row.minute .. ':' .. row.nonce % 64
+  local key, overflow, member = first, 0, math.floor(row.nonce / 64) * 2 + what
+  while call('SCARD', key) >= 512 do
+    if call('SISMEMBER', key, member) == 1 then return false end
+    overflow = overflow + 1
+    key = first .. ':' .. overflow
+  end
+  local is_new = call('SADD', key, member) == 1
   call('EXPIREAT', key, (row.minute + 2) * 60 + limits.token_seconds)
   return is_new
 end
@@ -28,11 +33,12 @@ local function add(row, what, count)
   call('HINCRBY', key, 'placements', call('HSETNX', key, 'shown:' .. placement, 0))
   call('HINCRBY', key, (what == SHOWN and 'shown:' or 'clicked:') .. placement, count)
   call('EXPIREAT', key, expiry)
-  if row.group >= 0 and share ~= '' then
-    key = prefix .. 'trial:' .. row.day .. ':' .. share
+  if row.comparison ~= '' then
+    key = prefix .. 'trial:' .. row.day .. ':' .. row.comparison
     call('BITFIELD', key, 'OVERFLOW', 'SAT', 'INCRBY', 'u32', '#' .. row.group * 2 + what, count)
     call('EXPIREAT', key, expiry)
-    call('HSET', meta, 'trial_share', share)
+    call('ZADD', prefix .. 'comparisons', 'GT', row.time, row.comparison)
+    call('EXPIRE', prefix .. 'comparisons', limits.days * 86400)
   end
 end
 
