@@ -1,12 +1,17 @@
 """Fits: their record, refusal and rollback."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
 
 from eigenlink.models.blend import Blend
+from eigenlink.models.blend.comparing import compare
+from eigenlink.models.blend.network import Network
 from eigenlink_worker import refitting
+from tests.dashboard.owner import Owner
+from tests.models.planted import log_of
 from tests.support import traffic
 
 
@@ -56,6 +61,57 @@ def test_three_models_are_kept_and_rollback_goes_back_one(fitted):
         assert fitted.call("POST", "/v1/models/rollback")["model"] == earlier["model"]
         assert serving(fitted) == earlier["model"]
     assert fitted.request("POST", "/v1/models/rollback").status == 409
+
+
+def test_a_rollback_that_names_its_model_can_be_retried(fitted):
+    for _ in range(2):
+        fitted.refit()
+    newest, earlier, oldest = (fit["model"] for fit in fits(fitted))
+    for _ in range(2):
+        assert fitted.call("POST", "/v1/models/rollback", {"model": newest})["model"] == earlier
+    assert fitted.request("POST", "/v1/models/rollback", {"model": oldest}).status == 409
+
+
+def visits_across_topics(users):
+    """New visitors, each of whom keeps to one range of page numbers, and no longer to one topic."""
+    rng = np.random.default_rng(0)
+    return [
+        {"user": f"new{user}", "item": traffic.page(traffic.TOPICS[n % 4], user % 5 * 4 + n // 4)}
+        for user in range(users)
+        for n in rng.permutation(16)[:6].tolist()
+    ]
+
+
+@pytest.mark.parametrize("is_routine", [False, True])
+def test_a_refit_is_compared_with_the_last_model_on_the_same_visits(api, monkeypatch, is_routine):
+    api.record(traffic.visits(users=400))
+    api.refit()
+    monkeypatch.setattr(refitting, "_should_relearn", lambda progress: not is_routine)
+    api.refit()
+    api.record(visits_across_topics(400))
+    api.refit()
+    better, same, first = (fit["against_previous"] for fit in fits(api))
+    assert (first, same["verdict"], same["events"]) == (None, "same", 0)
+    assert (better["verdict"], better["events"]) == ("better", 1000)
+    assert better["ndcg"] > better["previous"]
+    page = Owner(api.app, api.key).read("models")
+    assert re.search(
+        "Better It scores .* the same 1,000 visits.* The same .* The first model", page
+    )
+    assert "–" not in page
+
+
+def test_a_refit_is_the_same_on_more_of_the_same_visits_and_worse_if_it_is_spoiled():
+    rng = np.random.default_rng(0)
+    items = [user % 10 * 20 + rng.choice(20, 5, replace=False) for user in range(800)]
+    log = log_of(np.arange(800).repeat(5), np.concatenate(items))
+    newer = np.arange(len(log)) >= 3000
+    previous = Blend.fit(log.take(~newer))
+    new = Blend.fit(log, previous, relearn=False)
+    backwards = dataclasses.replace(Network.fixed(), linear=-Network.fixed().linear)
+    spoiled = dataclasses.replace(new, network=backwards)
+    verdicts = [compare(log, newer, each, previous)[:2] for each in (new, spoiled)]
+    assert verdicts == [("same", 400), ("worse", 400)]
 
 
 def not_finite(blend):

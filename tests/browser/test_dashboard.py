@@ -45,14 +45,18 @@ def tab(api, service, new_context):
     assert faults == []
 
 
-def test_the_first_run_turns_green_by_itself(api, service, tab):
+def test_the_first_run_turns_green_by_itself(api, tab):
     tab.get_by_label("Your site’s address").fill("example.org")
     tab.get_by_role("button", name="Add address").click()
     expect(tab.locator(".steps .done")).to_have_count(1)
+    tab.get_by_label("Eigenlink’s public address").fill("links.example.org")
+    tab.get_by_role("button", name="Use this address").click()
+    expect(tab.get_by_role("status")).to_contain_text("points at that address")
     tab.get_by_label("Yes, wait for consent").check()
     key = api.get("/v1/settings")["public_key"]
     expect(tab.locator("pre:visible").first).to_have_text(
-        f'<script src="{service}/eigenlink.js" data-key="{key}" data-consent="wait" defer></script>'
+        f'<script src="https://links.example.org/eigenlink.js" data-key="{key}" '
+        'data-consent="wait" async></script>'
     )
     api.visit("ann", "a", "b")
     api.refit()

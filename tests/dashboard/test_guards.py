@@ -7,20 +7,42 @@ from eigenlink import keys
 from eigenlink.times import DAY, now
 from eigenlink_service.dashboard import sessions
 from eigenlink_service.dashboard.wiring import ACTIONS, PAGES
-from tests.dashboard.owner import Owner, words
-
-
-def cookie_of(owner):
-    return owner.client.get_cookie(sessions.COOKIE, path="/dashboard")
+from tests.dashboard.owner import Owner, form_in, words
 
 
 def test_without_a_session_there_is_only_the_sign_in_page(api):
     client = api.app.test_client()
     answers = [client.get(f"/dashboard{path}") for path in PAGES]
-    refusals = [client.post(f"/dashboard{path}") for path in ACTIONS]
+    refusals = [client.post(f"/dashboard{path}") for path in ACTIONS if path != "/sign-out"]
     assert {answer.status_code for answer in refusals} == {403}
-    (page,) = {answer.text for answer in answers + refusals}
-    assert 'type="password"' in page
+    assert all('type="password"' in answer.text for answer in answers + refusals)
+    assert not any(api.name in answer.text for answer in answers + refusals)
+
+
+def test_signing_in_leads_to_the_page_that_was_asked_for(api):
+    api.visit("ann", "a & b")
+    client = api.app.test_client()
+    page = client.get("/dashboard/item?item=a+%26+b")
+    for key in ("mistyped", f"{api.key}\u200b "):
+        form = form_in(page, "Sign in", key=key)
+        page = client.post(form.action, data=form.fields, follow_redirects=True)
+    assert "a & b" in words(page)
+    assert "Items like it" in words(page)
+
+
+def test_a_form_that_outlived_its_session_leads_back_to_its_page(api):
+    headers = {"Referer": "http://localhost/dashboard/models"}
+    page = api.app.test_client().post("/dashboard/models/refit", headers=headers)
+    assert "was not carried out" in words(page)
+    assert form_in(page, "Sign in").fields["next"] == "/dashboard/models"
+
+
+@pytest.mark.parametrize(
+    "wanted", ["https://elsewhere.example", "//elsewhere.example", "/dashboard/..", "/dashboard?\n"]
+)
+def test_signing_in_leads_nowhere_else(api, wanted):
+    answer = api.app.test_client().post("/dashboard/sign-in", data={"key": api.key, "next": wanted})
+    assert answer.location == "/dashboard"
 
 
 def test_only_a_secret_key_signs_in_and_it_names_the_site(api, public, new_site):
@@ -37,12 +59,14 @@ def test_guessing_is_slowed(new_site):
 
 
 def test_the_cookie_is_guarded_and_holds_no_key(api, owner):
-    cookie = cookie_of(owner)
+    cookie = owner.cookie
     assert (cookie.http_only, cookie.same_site, cookie.secure) == (True, "Lax", False)
     assert set(jwt.decode(cookie.value, options={"verify_signature": False})) == {
         "site",
         "csrf",
         "exp",
+        "fingerprint",
+        "seeds",
     }
     behind_tls = owner.client.post(
         "/dashboard/sign-in", data={"key": api.key}, headers={"X-Forwarded-Proto": "https"}
@@ -51,7 +75,7 @@ def test_the_cookie_is_guarded_and_holds_no_key(api, owner):
 
 
 def test_an_altered_or_expired_cookie_is_no_session(api, owner, new_site, monkeypatch):
-    good = cookie_of(owner).value
+    good = owner.cookie.value
     claims = jwt.decode(good, options={"verify_signature": False})
     moved = jwt.encode(claims | {"site": new_site().name}, "k" * 32).rpartition(".")[0]
     for value in (
@@ -135,10 +159,10 @@ def test_bad_input_gets_a_page_that_names_the_cause(api, owner):
         (owner.get("item", item="b"), 404, "no item 'b'"),
         (owner.get("item"), 400, "Item is empty"),
         (owner.get("visitors", user="x" * 300), 400, "the limit is 256"),
-        (owner.post("item/adjust", {"item": "a"}, boost="nan"), 400, "boost"),
+        (owner.post("item/adjust", {"item": "a"}, boost="nan"), 400, "A boost is a number"),
         (owner.post("models/rollback"), 409, "no earlier model"),
         (owner.post("keys", role="secret", overlap="?"), 400, "how long"),
-        (owner.post("origins", origin="ftp://example.org"), 400, "no origin"),
+        (owner.post("origins", origin="ftp://example.org"), 400, "not a web address"),
         (owner.post("settings", exclude_patterns="x" * 500_000), 413, "limit"),
     ):
         assert (answer.status_code, answer.mimetype) == (status, "text/html")

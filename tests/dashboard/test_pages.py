@@ -3,13 +3,16 @@ import time
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from eigenlink.demo.directory import LINKS, is_demo
 from eigenlink.models.flattening import flattened, grouped
+from eigenlink.site.status import status_of
 from eigenlink.stats.past import write_day
 from eigenlink.store.fits import Fit, Fits, Holdout
 from eigenlink.store.histories import Histories
 from eigenlink.store.space import Space
+from eigenlink_service.dashboard.views import health, setup
 from eigenlink_service.dashboard.wiring import PAGES
 from tests.dashboard.owner import words
 from tests.support.traffic import TOPICS, page
@@ -83,7 +86,7 @@ def test_models_are_refitted_rolled_back_and_explained(fitted, owner):
     assert fitted.status()["model"] == first
     fit = Fit("refused", time.time(), reason="It is worse.", holdout=Holdout(0.3, 0.2, 100))
     fitted.site.store.fits.add(fit)
-    assert re.search(r"Discarded \+50% 0.300 0.200 .* It is worse.", owner.read("models"))
+    assert re.search("Discarded Worse It is worse.* The first model", owner.read("models"))
     assert "It is worse. The last good one serves" in owner.read()
 
 
@@ -114,7 +117,7 @@ def test_items_are_found_hidden_and_boosted(fitted, owner):
     assert fitted.links("popular")[0] == item
     owner.post("item/adjust", {"item": item}, hidden="true")
     assert item not in fitted.links("popular", n=200)
-    assert "No list shows this item: it is hidden" in owner.read("item", item=item)
+    assert "No list shows this item It is hidden" in owner.read("item", item=item)
     assert owner.read("items", withheld=1).count("example.org") == 1
 
 
@@ -140,7 +143,7 @@ def test_settings_are_saved_whole_or_not_at_all(api, owner):
     }
     before = api.get("/v1/settings")
     refused = owner.post("settings", **form, retention_days="soon")
-    assert "retention_days must be a number of days" in words(refused)
+    assert "'soon' will not do. Give a number of days" in words(refused)
     assert "share=2.5" in refused.text
     assert api.get("/v1/settings") == before
     owner.post("settings", **form)
@@ -211,3 +214,23 @@ def test_strangers_cannot_make_a_site_pass_for_the_demo(api, public):
     for some in (events[:100], events[100:]):
         assert public.request("POST", "/v1/events", some, browser).body["accepted"] == len(some)
     assert not is_demo(api.sites.current(api.name))
+
+
+def test_an_id_is_found_despite_what_was_pasted_along_with_it(api, owner):
+    api.visit("ann", "sku-1", "https://example.org/café")
+    api.visit("bo ", "a")
+    api.visit("bo", "a", "b", "c")
+    for typed, held in (("ann ", 2), ("\tann\u00a0\u200b", 2), ("bo ", 1), (" bo", 3)):
+        assert re.search(f"{held} events? held", owner.read("visitors", user=typed))
+    assert "Items like it" in owner.read("item", item="sku-1 ")
+    assert "example.org/caf" in owner.read("items", q="café ")
+
+
+def test_the_statuss_warnings_head_the_overview_and_the_checklist(fitted, owner, monkeypatch):
+    def warned(store):
+        return replace(status_of(store), warnings=["The disk is full."])
+
+    for view in (health, setup):
+        monkeypatch.setattr(view, "status_of", warned)
+    assert "The disk is full. Events" in owner.read()
+    assert "The disk is full. Name your site" in owner.read("setup")

@@ -1,5 +1,8 @@
 """Rendering. Templates escape all that they are given, so users' text stays text."""
 
+import hashlib
+import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -18,16 +21,22 @@ from eigenlink_service.dashboard.sessions import Session
 NOTICES = {
     "saved": "Saved. It applies from the next list on.",
     "origin": "Pages on that address may now send visits and show links.",
+    "address": "The snippet below now points at that address.",
+    "patterns": "Your settings are saved. Check below that the new patterns do what you meant.",
+    "hidden": "Hidden from the next list on.",
+    "unlisted": "It is no longer in your catalogue.",
+    "signing": "The signing secret is new. Give it to your back end before the old one runs out.",
     "refit": "A refit has been asked for.",
     "rollback": "The earlier model serves again, until the next refit.",
     "public": "The public key is new. Put it in your pages before the old one runs out.",
+    "copied": "The secret key is in use, and will not be shown again.",
     "erased": "The visitor has been erased.",
 }
 
 
 def url(page: str = "", /, **query: object) -> str:
     given = {name: value for name, value in query.items() if value is not None}
-    return f"/dashboard/{page}".rstrip("/") + (f"?{urlencode(given)}" if given else "")
+    return f"/dashboard/{page}".rstrip("/") + (f"?{urlencode(given, doseq=True)}" if given else "")
 
 
 _templates = Environment(
@@ -68,11 +77,22 @@ class Visit:
             "site_name": self.site.name,
             "is_demo": is_demo(self.site),
             "settings": self.site.settings,
-            "csrf": self.session.csrf,
+            # The second part tells this page's forms from the same ones on another page.
+            "csrf": f"{self.session.csrf}.{secrets.token_urlsafe(12)}",
+            "new_key": self.session.new_key,
             "notice": NOTICES.get(request.args.get("done", "")),
             "title_of": self.title_of,
         }
         return render(template, code, **shared, **values)
+
+    def once(self, act: Callable[[], object]) -> None:
+        """Carries out the posted form, unless the same form of the same page has been already.
+
+        A double click sends it twice, perhaps to two processes, and both get the same answer.
+        """
+        sent = repr((request.full_path, sorted(request.form.lists())))
+        self.session.store.once(hashlib.sha256(sent.encode()).hexdigest()[:32], act)
+        self.site.sync()
 
     def title_of(self, item: str) -> str | None:
         number = self.site.catalogue.number(item)

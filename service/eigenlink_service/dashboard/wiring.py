@@ -12,7 +12,17 @@ from eigenlink.errors import EigenlinkError, ForbiddenError
 from eigenlink_service.dashboard import reference
 from eigenlink_service.dashboard.pages import Visit, render
 from eigenlink_service.dashboard.sessions import current_session
-from eigenlink_service.dashboard.views import access, atlas, health, items, settings, visitors
+from eigenlink_service.dashboard.views import (
+    access,
+    atlas,
+    health,
+    items,
+    keys,
+    patterns,
+    settings,
+    setup,
+    visitors,
+)
 from eigenlink_service.http import openapi
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.endpoint import Endpoint
@@ -31,9 +41,10 @@ PAGES: dict[str, View] = {
     "/items": items.items,
     "/item": items.item,
     "/map": atlas.atlas,
-    "/setup": settings.setup,
+    "/setup": setup.setup,
     "/settings": settings.settings,
-    "/keys": access.keys,
+    "/patterns": patterns.patterns,
+    "/keys": keys.keys,
 }
 ACTIONS: dict[str, View] = {
     "/models/refit": health.refit,
@@ -41,9 +52,13 @@ ACTIONS: dict[str, View] = {
     "/visitors/erase": visitors.erase,
     "/item/adjust": items.adjust,
     "/item/list": items.list_item,
-    "/origins": settings.add_origin,
+    "/item/unlist": items.unlist_item,
+    "/patterns": patterns.withdraw,
+    "/origins": setup.add_origin,
+    "/address": setup.set_public_address,
     "/settings": settings.save,
-    "/keys": access.rotate,
+    "/keys": keys.rotate,
+    "/keys/copied": keys.confirm_copied,
     "/sign-out": access.leave,
 }
 HEADERS = {
@@ -59,6 +74,7 @@ HEADERS = {
 def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
     routes = Blueprint("dashboard", __name__, "static", "/dashboard/static")
     sections = cache(lambda: reference.sections(openapi.document(endpoints)))
+    pages = frozenset(f"/dashboard{path}" for path in PAGES)
 
     def route(method: str, path: str, view: Callable[[], Response]) -> None:
         routes.add_url_rule(path, f"{method} {path}", view, methods=[method], strict_slashes=False)
@@ -67,7 +83,7 @@ def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
         for path, view in views.items():
             route(method, f"/dashboard{path}", partial(_signed_in, parts, view))
     route("GET", "/dashboard/sign-in", lambda: redirect("/dashboard"))
-    route("POST", "/dashboard/sign-in", partial(access.enter, parts))
+    route("POST", "/dashboard/sign-in", partial(access.enter, parts, pages))
     route("GET", "/docs", lambda: render("docs", sections=sections()))
     routes.before_request(_check_request)
     routes.after_request(_add_headers)
@@ -78,8 +94,8 @@ def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
 
 def _signed_in(parts: Parts, view: View) -> Response:
     if (session := current_session(parts.sites)) is None:
-        return render("sign_in", 403 if request.method == "POST" else 200)
-    given = request.form.get("csrf", "").encode()
+        return redirect("/dashboard", 303) if view is access.leave else access.ask_for_key()
+    given = request.form.get("csrf", "").partition(".")[0].encode()
     if request.method == "POST" and not hmac.compare_digest(given, session.csrf.encode()):
         raise ForbiddenError("this form is from an earlier session: reload its page, and try again")
     parts.outbox.flush()

@@ -1,9 +1,17 @@
-"""Numbers and times, as people say them."""
+"""Numbers, times and text, as people say and type them."""
 
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Any
+
+_BLANKS = r"[\s\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+
+
+def trimmed(typed: str) -> str:
+    """Without the spaces and invisible marks that come along at either end of pasted text."""
+    return re.sub(f"^{_BLANKS}+|(?<!{_BLANKS}){_BLANKS}+$", "", typed)
 
 
 def number(value: float) -> str:
@@ -50,6 +58,11 @@ def utc(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
+def minute(moment: float) -> str:
+    when = datetime.fromtimestamp(moment, UTC)
+    return f"{when.day} {when:%b %Y, %H:%M}"
+
+
 def day(when: date) -> str:
     return f"{when.day} {when:%b}"
 
@@ -80,6 +93,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         duration,
         ago,
         utc,
+        minute,
         day,
         sentence,
         cut,

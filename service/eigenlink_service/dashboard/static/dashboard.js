@@ -12,6 +12,9 @@ for (const button of document.querySelectorAll("[data-copy]")) {
   });
 }
 
+// A form acts once, so Back must not bring up a page whose forms have been used.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 // A page that waits for something reloads once that has changed, unless the owner is typing.
 const stateOf = (page) => page.querySelector("[data-reload-on-change]")?.dataset.reloadOnChange;
 const isTyping = () => document.activeElement.matches("input:not([type=radio])") && document.activeElement.value;

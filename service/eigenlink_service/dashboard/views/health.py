@@ -1,15 +1,18 @@
 """Whether it works: traffic, clicks, models and rejected events."""
 
+from itertools import dropwhile
+
 from flask import request
 from werkzeug import Response
 
 from eigenlink.site.inspecting import find_items
 from eigenlink.site.status import status_of
 from eigenlink.stats.lift import LEAST_CLICKERS
-from eigenlink.stats.rejections import refused_origin
+from eigenlink.stats.rejections import DEAD_PUBLIC_KEY, refused_origin
 from eigenlink.stats.report import daily_growth, report
+from eigenlink.store.fits import FITS_KEPT
 from eigenlink_service.dashboard.pages import Visit, done
-from eigenlink_service.dashboard.views.settings import checklist
+from eigenlink_service.dashboard.views.setup import checklist
 
 PERIODS = (7, 30, 90, 365)
 
@@ -48,19 +51,25 @@ def clicks(visit: Visit) -> Response:
 
 def models(visit: Visit) -> Response:
     store = visit.site.store
-    return visit.page("models", status=status_of(store), fits=store.fits.recent())
+    fits = store.fits.recent()
+    # A routine refit keeps the ranker of the fit before it, and is not scored beside popularity.
+    in_use = dropwhile(lambda fit: fit.status != "serving", fits)
+    scored = (fit.holdout for fit in in_use if fit.status in ("serving", "kept", "retired"))
+    holdout = next(filter(None, scored), None)
+    return visit.page("models", status=status_of(store), fits=fits, holdout=holdout, most=FITS_KEPT)
 
 
 def refit(visit: Visit) -> Response:
-    visit.site.store.work.ask_refit()
+    visit.once(visit.site.store.work.ask_refit)
     return done("models", "refit")
 
 
 def roll_back(visit: Visit) -> Response:
-    visit.site.store.fits.roll_back()
+    """The form names the model that its page showed in use, which may no longer be."""
+    visit.once(lambda: visit.site.store.fits.roll_back(request.form.get("model")))
     return done("models", "rollback")
 
 
 def rejected(visit: Visit) -> Response:
     rows = [(each, refused_origin(each.cause)) for each in visit.site.store.stats.rejections()]
-    return visit.page("rejected", rows=rows)
+    return visit.page("rejected", rows=rows, dead_public_key=DEAD_PUBLIC_KEY)

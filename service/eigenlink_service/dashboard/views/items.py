@@ -1,6 +1,7 @@
 """Finding an item, and one item: its neighbours, why it is withheld, hiding and boosting."""
 
 from contextlib import suppress
+from urllib.parse import quote
 
 import msgspec
 from flask import redirect, request
@@ -13,44 +14,66 @@ from eigenlink.lists import kinds
 from eigenlink.lists.queries import SimilarQuery
 from eigenlink.site import listing
 from eigenlink.site.inspecting import adjust_item, find_items
+from eigenlink.site.withholding import reasons
 from eigenlink_service.dashboard.pages import Visit, done, url
+from eigenlink_service.dashboard.wording import trimmed
 
 ROWS = 50
+_ADJUSTED = "hidden", "boost"
 
 
 def items(visit: Visit) -> Response:
-    words, withheld = request.args.get("q", "").strip(), "withheld" in request.args
+    site, words, withheld = (
+        visit.site,
+        trimmed(request.args.get("q", "")),
+        "withheld" in request.args,
+    )
     if "://" in words:
         with suppress(InvalidError, NotFoundError):  # then it may be part of an address
-            return redirect(url("item", item=listing.read_item(visit.site, item_id(words)).item))
-    found = find_items(visit.site, ROWS, words, withheld)
+            return redirect(url("item", item=listing.read_item(site, item_id(words)).item))
+    found = find_items(site, ROWS, words, withheld)
+    if not (found or words.isascii()):  # an address holds such letters percent-encoded
+        found = find_items(site, ROWS, quote(words, safe=" /:?=&"), withheld)
     return visit.page("items", found=found, words=words, withheld=withheld, most=ROWS)
 
 
 def item(visit: Visit) -> Response:
-    found = _asked(visit)
+    site, found = visit.site, _asked(visit)
     return visit.page(
-        "item", item=found, links=kinds.similar(visit.site, SimilarQuery(item=found.item))
+        "item",
+        item=found,
+        reasons=reasons(site, int(site.catalogue.numbers([found.item])[0])),
+        pattern=site.catalogue.patterns.first_match(found.item),
+        links=kinds.similar(site, SimilarQuery(item=found.item)),
     )
 
 
 def adjust(visit: Visit) -> Response:
     id = _asked(visit).item
-    fields = {name: request.form[name] for name in ("hidden", "boost") if name in request.form}
+    fields = {name: trimmed(text) for name, text in request.form.items() if name in _ADJUSTED}
     try:
         change = msgspec.convert({"item": id} | fields, ItemChange, strict=False)
-    except msgspec.ValidationError as error:
-        raise InvalidError(str(error)) from None
-    adjust_item(visit.site, change)
+    except msgspec.ValidationError:
+        raise InvalidError("a boost is a number from 0 to 1,000,000, such as 2 or 0.5") from None
+    visit.once(lambda: adjust_item(visit.site, change))
     return done("item", "saved", item=id)
 
 
 def list_item(visit: Visit) -> Response:
     id = _asked(visit).item
-    listing.put_items(visit.site, [ItemChange(id)])
+    visit.once(lambda: listing.put_items(visit.site, [ItemChange(id)]))
     return done("item", "saved", item=id)
+
+
+def unlist_item(visit: Visit) -> Response:
+    id = item_id(request.args.get("item", ""))
+    visit.once(lambda: listing.unlist_item(visit.site, id))
+    return done("items", "unlisted")
 
 
 def _asked(visit: Visit) -> listing.Item:
     """The id is in the query even of a form, whose fields would not keep its line breaks."""
-    return listing.read_item(visit.site, item_id(request.args.get("item", "")))
+    typed = request.args.get("item", "")
+    with suppress(InvalidError, NotFoundError):
+        return listing.read_item(visit.site, item_id(typed))
+    return listing.read_item(visit.site, item_id(trimmed(typed)))

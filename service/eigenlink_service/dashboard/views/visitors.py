@@ -10,14 +10,17 @@ from eigenlink.lists.tokens import Arm, visitor_of
 from eigenlink.site import people
 from eigenlink.site.inspecting import latest_events
 from eigenlink_service.dashboard.pages import Visit, done
+from eigenlink_service.dashboard.wording import trimmed
 
 
 def visitors(visit: Visit) -> Response:
     site = visit.site
-    if not request.args.get("user"):
+    if not (typed := request.args.get("user")):
         users = site.store.histories.some_users(12)
         return visit.page("visitors", some={user: latest_events(site, user, 1) for user in users})
-    user = user_id(request.args["user"])
+    # An id may end in a space, but far more often the space was copied along with it.
+    is_exact = not trimmed(typed) or latest_events(site, user_id(typed), 1).total
+    user = user_id(typed if is_exact else trimmed(typed))
     return visit.page(
         "visitor",
         user=user,
@@ -28,5 +31,6 @@ def visitors(visit: Visit) -> Response:
 
 
 def erase(visit: Visit) -> Response:
-    people.erase(visit.site, user_id(request.args["user"]))
+    user = user_id(request.args["user"])
+    visit.once(lambda: people.erase(visit.site, user))
     return done("visitors", "erased")

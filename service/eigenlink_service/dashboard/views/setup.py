@@ -1,0 +1,75 @@
+"""The first-run checklist, and the snippet to paste."""
+
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+from flask import request
+from werkzeug import Response
+
+from eigenlink.errors import InvalidError
+from eigenlink.site.status import status_of
+from eigenlink.stats.rejections import refused_origin
+from eigenlink_service.dashboard.pages import Visit, done
+from eigenlink_service.dashboard.sessions import is_behind_tls
+from eigenlink_service.dashboard.settings_form import read_address, read_origin
+
+_LOCAL_ENDINGS = ".localhost", ".local", ".internal", ".lan", ".home.arpa"
+
+
+def setup(visit: Visit) -> Response:
+    return visit.page("setup", is_home=False, **checklist(visit))
+
+
+def checklist(visit: Visit) -> dict[str, Any]:
+    site = visit.site
+    here = f"{'https' if is_behind_tls() else 'http'}://{request.host}"
+    service = visit.session.store.public_address()
+    rejections = site.store.stats.rejections()
+    knocking = (refused_origin(each.cause) for each in rejections)
+    return {
+        "status": status_of(site.store),
+        "here": here,
+        "service": service or (here if _is_reachable(here, site.settings.allowed_origins) else ""),
+        "public_key": site.config.keys.public,
+        "refused": [o for o in knocking if o and o not in site.settings.allowed_origins][:3],
+        "has_rejections": bool(rejections),
+    }
+
+
+def add_origin(visit: Visit) -> Response:
+    site = visit.site
+    try:
+        origins = [*site.settings.allowed_origins, read_origin(request.form["origin"])]
+        visit.once(lambda: site.change_settings({"allowed_origins": origins}))
+    except InvalidError as error:
+        return visit.page("setup", 400, is_home=False, error=str(error), **checklist(visit))
+    return done("setup", "origin")
+
+
+def set_public_address(visit: Visit) -> Response:
+    try:
+        address = read_address(request.form["address"]).partition("?")[0]
+    except InvalidError as error:
+        return visit.page("setup", 400, is_home=False, error=str(error), **checklist(visit))
+    for page in ("/dashboard", "/eigenlink.js"):  # it may be copied from the browser's bar
+        if page in urlsplit(address).path:
+            address = address.rpartition(page)[0]
+    visit.once(lambda: visit.session.store.set_public_address(address.rstrip("/")))
+    return done("setup", "address")
+
+
+def _is_reachable(service: str, origins: tuple[str, ...]) -> bool:
+    """Whether the site's visitors could load the script from where the owner is signed in."""
+    if origins and all(map(_is_local, origins)):
+        return True
+    is_mixed = service.startswith("http:") and any(o.startswith("https:") for o in origins)
+    return not (_is_local(service) or is_mixed)
+
+
+def _is_local(address: str) -> bool:
+    host = urlsplit(address).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_ENDINGS)
