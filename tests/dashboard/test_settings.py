@@ -35,6 +35,15 @@ def test_a_stale_tab_changes_only_what_was_edited_in_it(api, owner):
     }
 
 
+def test_the_owners_patterns_stand_apart_from_the_built_in_ones(api, owner):
+    built_in = api.get("/v1/settings")["exclude_patterns"]
+    assert owner.fill("settings", SAVE).fields["exclude_patterns"] == ""
+    owner.send(owner.fill("settings", SAVE, exclude_patterns="/staff"))
+    assert api.get("/v1/settings")["exclude_patterns"] == [*built_in, "/staff"]
+    owner.send(owner.fill("settings", SAVE, built_in_patterns="\n".join(built_in[1:])))
+    assert api.get("/v1/settings")["exclude_patterns"] == [*built_in[1:], "/staff"]
+
+
 def test_a_corrected_form_still_changes_only_what_was_edited(api, owner):
     form = owner.fill("settings", SAVE, max_age="soon")
     meanwhile = api.configure(min_visitors=7)

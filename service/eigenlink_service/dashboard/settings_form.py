@@ -94,7 +94,7 @@ def changes_of(settings: Settings, was: Form, form: Form) -> tuple[dict[str, Any
     """
     changes, errors = {}, {}
     for name, text in form.items():
-        if _lines(text) != _lines(was[name]):
+        if set(_lines(text)) != set(_lines(was[name])):
             try:
                 changes[name] = _edited(settings, name, was[name], text)
             except InvalidError as error:

@@ -4,7 +4,7 @@ from flask import request
 from werkzeug import Response
 
 from eigenlink.errors import InvalidError
-from eigenlink.patterns import why_never_matches
+from eigenlink.patterns import DEFAULT_EXCLUDE_PATTERNS, why_never_matches
 from eigenlink.site import people
 from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.settings_form import (
@@ -26,6 +26,8 @@ def save(visit: Visit) -> Response:
     site, current = visit.site, as_form(visit.site.settings)
     # A hidden field stands before each checkbox, so the last value is the one that counts.
     form = {name: values[-1] for name, values in request.form.lists() if name in FIELDS}
+    if "exclude_patterns" in form:  # the page shows them in two boxes
+        form["exclude_patterns"] += f"\n{request.form.get('built_in_patterns', '')}"
     was = {name: request.form.get(f"was-{name}", text) for name, text in current.items()}
     changes, errors = changes_of(site.settings, was, form)
     if errors or "back" in request.form:
@@ -59,7 +61,15 @@ def _page(
         for pattern in settings.exclude_patterns
         if (why := why_never_matches(pattern, settings.allowed_origins))
     }
-    code = 400 if errors or error else 200
+    lines = form["exclude_patterns"].splitlines()
     return visit.page(
-        "settings", code, was=was, form=form, errors=errors, error=error, useless=useless
+        "settings",
+        400 if errors or error else 200,
+        was=was,
+        form=form,
+        errors=errors,
+        error=error,
+        useless=useless,
+        own_patterns=[line for line in lines if line and line not in DEFAULT_EXCLUDE_PATTERNS],
+        built_in_patterns=[line for line in lines if line in DEFAULT_EXCLUDE_PATTERNS],
     )
