@@ -76,6 +76,12 @@ class Batch:
     rejected: list[Rejection] = field(default_factory=list)
     public: bool = False
 
+    def index_of(self, row: int) -> int:
+        """Where a row stood among the events that were sent, the rejected ones included."""
+        for rejection in self.rejected:
+            row += rejection.index <= row
+        return row
+
 
 decode_events = RowDecoder(Event, "events").decode
 

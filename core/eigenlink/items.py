@@ -1,5 +1,6 @@
 """The catalogue's rows: what an owner sends, and what is kept of an item."""
 
+import unicodedata
 from typing import Annotated, Any
 
 import msgspec
@@ -15,6 +16,11 @@ MAX_TEXT = 200_000
 Title = Annotated[str, Meta(max_length=MAX_TITLE)]
 Tag = Annotated[str, Meta(min_length=1, max_length=200)]
 Time = int | float | str
+
+
+def tag_key(tag: str) -> str:
+    """What a tag shares with its other spellings: case and the form of accents don't count."""
+    return unicodedata.normalize("NFC", tag.casefold())
 
 
 class ItemChange(msgspec.Struct, forbid_unknown_fields=True):
@@ -66,6 +72,15 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     agreed_published: int | None = None
     agreed: bool = False  # that the page exists
     stranger: bool = False  # its visitors may have been minted under the public key
+    # What its earliest events said, which have since been removed
+    first_seen: int | None = None
+    was_shown: bool = False
+    forgotten: bool = False  # it went with its last event, and even its id is gone
+
+    def joined(self, other: "Entry") -> "Entry":
+        """One entry for two spellings of a page. Where both have a field, this one's stands."""
+        fields = msgspec.to_builtins(other) | msgspec.to_builtins(self)
+        return msgspec.convert(fields | {"stranger": self.stranger and other.stranger}, Entry)
 
     @property
     def shown_title(self) -> str | None:

@@ -239,7 +239,7 @@ def test_a_private_page_gives_away_neither_its_title_nor_its_visitors_history(fi
         == public.get("/v1/popular", among="/x")["note"]
     )
     answer = public.get("/v1/recommendations", history=hidden, explain="true", details="true")
-    assert (answer["source"], answer["titles"]) == ("personal", {})
+    assert (answer["source"], answer["titles"]) == ("popular", {})
 
     assert fitted.get("/v1/similar", item=private)["source"] != "popular"
     for user in ("ann", anon(1), anon(2)):

@@ -1,6 +1,11 @@
 """The rules for URLs, and for which pages are withheld."""
 
+import time
+
+import pytest
+
 from eigenlink.events import Event
+from eigenlink.site import people
 
 ROUTES = [("recommendations", {"user": "u0"}), ("popular", {}), ("onboarding", {})]
 
@@ -101,3 +106,81 @@ def test_settings_that_withhold_hold_on_the_next_read(api):
     api.configure(catalogue_only=True)
     api.put({"item": "/drafts/b"})
     assert api.links("popular") == ["/drafts/b"]
+
+
+SESSION = "0123456789abcdef0123456789abcdef"
+
+
+@pytest.mark.parametrize("origin", ["https://example.org", ""])
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["/caf%C3%A9", "/caf%c3%a9", "/café"],
+        ["/~docs", "/%7Edocs", "/%7edo%63s"],
+        ["/Jazz_(music)", "/Jazz_%28music%29", "/Jazz%5F(music)"],
+        ["/find?for=a+b", "/find?for=a%20b", "/find?%66or=a+b"],
+        ["/t?id=7", f"/t?id=7&PHPSESSID={SESSION}", f"/t?sid={SESSION}&id=7"],
+        ["/t?id=7", "/t;jsessionid=0123456789ABCDEF?id=7", "/t?CFID=12&id=7&CFTOKEN=34"],
+        ["/t.aspx", f"/(S({SESSION[:24]}))/t.aspx", f"/t.aspx?ASPSESSIONIDQQ={SESSION}"],
+    ],
+)
+def test_encodings_and_sessions_make_no_page_of_their_own(api, origin, spellings):
+    api.record([{"user": f"v{n}", "item": origin + path} for n, path in enumerate(spellings)])
+    assert (api.status()["items"], api.links("popular")) == (1, [origin + spellings[0]])
+
+
+def test_what_chooses_a_page_stays(api):
+    paths = "/t", "/t?sid=7", "/t?session_id=keynote-of-the-year-2026", "/t;v=2", "/a/b", "/a%2Fb"
+    pages = [f"https://example.org{path}" for path in (*paths, "/t?a=1%26b", "/t?a=1&b")]
+    open_by(api, 3, *pages)
+    assert sorted(api.links("popular")) == sorted(pages)
+
+
+def test_an_event_counts_once_though_its_page_has_since_been_joined_to_another(api):
+    api.visit("bo", OWN[0])
+    events = [{"user": "ann", "item": OWN[1], "time": 1_767_225_600 + n} for n in range(300)]
+    api.record(events)
+    api.configure(allowed_origins=["https://example.org"])
+    api.record(events)
+    assert len(api.events_of("ann")) == 300
+
+
+def test_tags_compare_without_regard_to_case_and_keep_their_spelling(api):
+    api.put(*({"item": f"/{n}", "tags": [tag]} for n, tag in enumerate(["Jazz", "jazz", "CAFÉ"])))
+    assert sorted(api.links("popular", tag="JAZZ")) == ["/0", "/1"]
+    assert (
+        api.links("popular", not_tag="jazz") == api.links("popular", any_tag="cafe\u0301") == ["/2"]
+    )
+    assert api.get("/v1/items", item="/0")["tags"] == ["Jazz"]
+
+
+def test_an_items_age_stands_when_its_early_visits_go(api):
+    then = int(time.time()) - 100 * 86_400
+    old = [
+        {"user": f"old{n}", "item": page, "time": then} for n in range(3) for page in ("/a", "/b")
+    ]
+    api.record([*old, {"user": "old0", "item": "/private", "time": then}])
+    api.record([{"user": "first", "item": "/c", "type": "bookmark", "time": then}])
+    open_by(api, 3, "/a", "/c", "/new")
+    api.configure(retention_days=30, max_age=10)
+    assert people.prune(api.site) == 7
+    api.call("DELETE", "/v1/users", user="first")
+    open_by(api, 3, "/b")
+    api.refit()
+    assert api.links("popular") == ["/new"]
+    for page in ("/a", "/b", "/c"):
+        found = api.get("/v1/items", item=page)
+        assert (found["first_seen"], found["withheld"]) == (
+            then,
+            "it is 100 days old, and max_age is 10",
+        )
+    assert api.request("GET", "/v1/items", item="/private").status == 404
+
+
+def test_every_reason_for_withholding_is_given(api):
+    open_by(api, 1, "/drafts/a")
+    api.configure(exclude_patterns=["/login", "/drafts"], catalogue_only=True)
+    api.put({"item": "/drafts/a", "hidden": True})
+    reasons = api.get("/v1/items", item="/drafts/a")["withheld"].split("; ")
+    assert reasons[::2] == ["it is hidden", "it matches /drafts in exclude_patterns"]
+    assert len(reasons) == 4

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from eigenlink.models.events import History
 from eigenlink.models.text import FreshTexts, TextIndex
+from eigenlink.models.text.fresh import embedded
 from tests.models.planted import repacked
 
 PAGES = [
@@ -22,10 +23,10 @@ INDEX = repacked(TextIndex.fit(PAGES))
 EMPTY = repacked(TextIndex.fit([]))
 
 
-def fresh_with(texts, **options):
+def fresh_with(texts, index=INDEX, **options):
     fresh = FreshTexts(**options)
     for item, text in texts.items():
-        fresh.put(item, text)
+        fresh.put(item, *embedded([text], index.space))
     return fresh
 
 
@@ -63,7 +64,7 @@ SCRIPTS = [
 def test_any_script_is_found_in_the_index_and_among_fresh_texts(item):
     titles, query = [title for title, _ in SCRIPTS], SCRIPTS[item][1]
     assert list(TextIndex.fit(titles).search(query, 3).items) == [item]
-    assert list(EMPTY.search(query, 3, fresh_with(dict(enumerate(titles)))).items) == [item]
+    assert list(EMPTY.search(query, 3, fresh_with(dict(enumerate(titles)), EMPTY)).items) == [item]
 
 
 def test_a_large_catalogue_finds_rare_title_words_and_topics():
@@ -113,7 +114,7 @@ def test_a_dislike_does_not_make_a_topic_suit():
 
 
 def test_words_newer_than_the_fit_make_texts_alike():
-    fresh = fresh_with({0: "Zebrafish genome", 1: "Zebrafish genome atlas", 2: "Tax forms"})
+    fresh = fresh_with({0: "Zebrafish genome", 1: "Zebrafish genome atlas", 2: "Tax forms"}, EMPTY)
     alike, other = EMPTY.suits(History.of([0]), np.array([1, 2]), fresh)
     assert alike > 0.5 > other
 
@@ -122,22 +123,24 @@ def test_a_fresh_text_replaces_the_fitted_one():
     fresh = fresh_with({0: "Sugar cake", 3: ""})
     assert set(INDEX.search("car", 10, fresh).items) == {1, 2}
     assert 0 in INDEX.search("bread", 10, fresh).items
-    fresh.put(0, "Kayaks")
+    fresh.put(0, *embedded(["Kayaks"], INDEX.space))
     assert 0 not in INDEX.search("bread", 10, fresh).items
     assert list(INDEX.search("kayak", 10, fresh).items) == [0]
 
 
-def test_fresh_texts_follow_the_index_that_asks():
-    fresh = fresh_with({20: "Car brakes"})
-    for index in (EMPTY, INDEX, EMPTY):
-        found = index.vectors(np.array([20]), fresh)
-        np.testing.assert_allclose(found, index.embed(["Car brakes"]), atol=1e-6)
+def test_only_items_with_a_text_take_room():
+    items = np.arange(len(PAGES)) * 1000
+    index = repacked(TextIndex.fit(PAGES, items.tolist()))
+    assert len(index.item_vectors) == len(INDEX.item_vectors)
+    assert list(index.search("car", 10).items) == list(INDEX.search("car", 10).items * 1000)
+    assert index.vectors(items).tobytes() == INDEX.vectors(items // 1000).tobytes()
+    assert not index.vectors(np.array([1, 99_999])).any()
 
 
 def test_the_oldest_fresh_text_gives_way():
-    fresh = fresh_with({1: "page one", 2: "page two"}, limit=2)
-    fresh.put(1, "page one again")
-    fresh.put(3, "page three")
+    fresh = fresh_with({1: "page one", 2: "page two"}, EMPTY, limit=2)
+    fresh.put(1, *embedded(["page one again"], EMPTY.space))
+    fresh.put(3, *embedded(["page three"], EMPTY.space))
     assert set(EMPTY.search("page", 10, fresh).items) == {1, 3}
     assert not len(EMPTY.search("two", 10, fresh).items)
 

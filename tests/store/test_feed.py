@@ -84,3 +84,14 @@ def test_a_worker_keeps_the_feed_short_through_a_burst_and_then_counts_it_all(se
             sent += 10_000
     assert sent < 1_000_000
     wait_for(lambda: served.api.get("/v1/items", item="a")["visitors"] == sent)
+
+
+def test_no_page_is_withheld_because_the_feed_dropped_its_visits(api):
+    api.configure(max_age=1)
+    api.site.store.work.attend(60)
+    api.record([{"user": f"v{n}", "item": page} for n in range(3) for page in ("/a", "/b")])
+    api.call("DELETE", "/v1/events", user="v0", item="/b")
+    api.record([{"user": f"w{n}", "item": "/busy"} for n in range(50_000)])
+    assert api.site.store.work.progress().feed_has_gap
+    assert api.links("popular") == ["/busy", "/a"]
+    assert visitors(newcomer(api)) == {"/a": 3, "/b": 2, "/busy": 50_000}

@@ -22,7 +22,7 @@ def recount(site: Site) -> None:
 
 
 def count_afresh(site: Site) -> SiteLog:
-    """Reads all histories, publishes their counts, and gives the log.
+    """Reads all histories, publishes their counts, and gives the events that models learn from.
 
     A user who is erased or merged during the read may be taken from the counts twice, so it is made
     again if that is quick. On a large site a count can then be one too low until the next refit.
@@ -34,4 +34,6 @@ def count_afresh(site: Site) -> SiteLog:
         if site.store.work.progress().rewrites == before.rewrites or time.monotonic() > deadline:
             break
     publish(site.store, Snapshot(Counts.of(read.log), before.feed_end, before.steps))
-    return read
+    # Pages that can never be shown, such as searches, would only take up room in a model.
+    kept = ~site.catalogue.unshowable[read.log.items]
+    return read if kept.all() else SiteLog(read.log.take(kept), read.users, read.sequences[kept])

@@ -16,11 +16,10 @@ from eigenlink.models.methods.svd import PlainSvd
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.packing import pack
 from eigenlink.models.ratings import RatingModel
-from eigenlink.models.text import TextIndex
 from eigenlink.site import Site
 from eigenlink.site.model import Model
 from eigenlink.site.reading import SiteLog
-from eigenlink.site.words import words_of
+from eigenlink.site.words import index_words
 from eigenlink.store.caches import ACTIVE_USERS
 from eigenlink.store.fits import AgainstPrevious, Fit, Holdout
 from eigenlink.store.site import SiteStore
@@ -126,16 +125,12 @@ def _fit(site: Site, read: SiteLog, learning: bool) -> Model:
         newer=read.sequences > previous.sequence if previous else None,
     )
     ratings = RatingModel.fit(events)
-    if previous and not site.store.items.count_rewritten(previous.catalogue):
-        text = previous.text
-    else:
-        text = TextIndex.fit(list(words_of(site.store.items, catalogue, range(len(catalogue)))))
     return Model(
         blend=blend,
         ratings=ratings,
         svd=PlainSvd.fit(events),
         onboarding=Onboarding.fit(events, ratings),
-        text=text,
+        text=index_words(site.store.items, catalogue, previous),
         sequence=int(read.sequences.max(initial=0)),
         catalogue=catalogue.revision,
     )

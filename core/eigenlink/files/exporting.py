@@ -81,14 +81,16 @@ class _SiteEvents:
         self.records["item"] = site.catalogue.merged(self.records["item"])
         self.owners = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
         order = replay_order(self.records)
-        self.order = order[self.records["sequence"][order] <= last]
+        # An item that was forgotten during the scan takes its events with it.
+        has_id = np.array(list(map(bool, site.catalogue.ids)), bool)[self.records["item"]]
+        self.order = order[(has_id & (self.records["sequence"] <= last))[order]]
 
     def rows(self, text: Callable[[str], str], advance: Advance) -> Iterator[list[_Row]]:
         """The events, a run at a time, with `text` applied to all that came from outside."""
         catalogue, types = self.site.catalogue, self.site.config.types
         users, items = list(map(text, self.users)), list(map(text, catalogue.ids))
         told = np.zeros(len(items), bool)
-        equals = _Equals()
+        equals, voters = _Equals(), self._title_voters()
         for start in range(0, len(self.order), CHUNK):
             places = self.order[start : start + CHUNK]
             records, owners = self.records[places], self.owners[places]
@@ -104,10 +106,15 @@ class _SiteEvents:
                     equals.ordinals(owners, records),
                 )
             )
-            # What a page said of itself goes with its first event.
+            # What a page said of itself goes with its first event, and with those of the visitors
+            # who vouch for its title, so that an import confirms it as it was confirmed here.
             numbers, firsts = np.unique(records["item"], return_index=True)
-            for number, first in zip(numbers[~told[numbers]], firsts[~told[numbers]], strict=True):
-                entry = catalogue.entry(int(number))
+            pairs = zip(records["item"].tolist(), owners.tolist(), strict=True) if voters else ()
+            vouching = [
+                row for row, (item, user) in enumerate(pairs) if user in voters.get(item, ())
+            ]
+            for first in [*firsts[~told[numbers]].tolist(), *vouching]:
+                entry = catalogue.entry(int(records["item"][first]))
                 if title := entry.said_title or entry.agreed_title:
                     rows[first].title = text(title)
                 if published := entry.said_published or entry.agreed_published:
@@ -115,6 +122,16 @@ class _SiteEvents:
             told[numbers] = True
             advance(len(rows))
             yield rows
+
+    def _title_voters(self) -> dict[int, set[int]]:
+        """By item, the users who vouch for its title, as positions in `users`."""
+        confirmations = self.site.confirmations
+        titled = np.flatnonzero(self.site.catalogue.searchable).tolist()
+        voters = {
+            n: v for n, v in zip(titled, confirmations.title_voters(titled), strict=True) if v
+        }
+        users = {confirmations.hash(user): at for at, user in enumerate(self.users) if voters}
+        return {number: {users.get(each, -1) for each in own} for number, own in voters.items()}
 
 
 class _Equals:
@@ -168,7 +185,7 @@ def _site_lines(site: Site) -> Iterator[dict[str, Any]]:
                 "boost": None if entry.boost == 1 else entry.boost,
             }
             yield {CATALOGUE: {name: value for name, value in row.items() if value is not None}}
-        elif bar in ("deleted", "hidden", "unconfirmed"):
+        elif bar in ("deleted", "hidden", "unconfirmed") and not entry.forgotten:
             yield {WITHHELD: {"item": item, "reason": bar}}
 
 

@@ -15,6 +15,7 @@ from eigenlink.events import DWELL, RATING, UNDATED
 from eigenlink.files.batches import Events
 from eigenlink.models.events import Bools, Ints
 from eigenlink.site import Site
+from eigenlink.store.histories import Rewrite
 from eigenlink.store.records import RECORD, Records, millis_of, replay_order
 
 _USERS_PER_REWRITE = 200
@@ -109,10 +110,8 @@ def _keys(users: Ints, items: Ints, types: Ints) -> NDArray[np.int64]:
     return users.astype(np.int64) << 40 | items.astype(np.int64) << 8 | types
 
 
-def _rated(
-    site: Site, changes: list[dict[int, float]], histories: list[Records]
-) -> tuple[list[Records], bytes]:
-    """The histories with these items' standing ratings changed, and no steps for the feed."""
+def _rated(site: Site, changes: list[dict[int, float]], histories: list[Records]) -> Rewrite:
+    """The histories with these items' standing ratings changed."""
     histories = [records.copy() for records in histories]
     for records, ratings in zip(histories, changes, strict=True):
         order = replay_order(records)
@@ -123,4 +122,4 @@ def _rated(
         for item in ratings.keys() & places.keys():
             if records["flags"][places[item]] == UNDATED:  # a dated one may have come meanwhile
                 records["value"][places[item]] = ratings[item]
-    return histories, b""
+    return Rewrite(histories)

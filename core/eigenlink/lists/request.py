@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eigenlink.ids import item_id, user_id
+from eigenlink.items import tag_key
 from eigenlink.lists import tokens
 from eigenlink.lists.queries import (
     MAX_DEPTH,
@@ -40,7 +41,10 @@ class ListRequest(Visitor):
             self.arm = tokens.Arm.OUTSIDE
         self.filters = Filters(
             query.max_age or site.settings.max_age,
-            *(tuple(tags or ()) for tags in (query.tag, query.any_tag, query.not_tag)),
+            *(
+                tuple(map(tag_key, tags or ()))
+                for tags in (query.tag, query.any_tag, query.not_tag)
+            ),
         )
 
     @property
@@ -115,7 +119,7 @@ class ListRequest(Visitor):
             "an unlisted page needs min_visitors different visitors, from several networks under "
             "the public key, and must not match exclude_patterns"
         )
-        if self.public and self.query.among:  # a count would say which guessed pages exist
+        if self.public:  # a count would say which guessed pages exist
             return f"pages may be withheld: {rules}"
         count = self.sieve.count_withheld()
         pages = "page is" if count == 1 else "pages are"

@@ -126,6 +126,9 @@ def search(
 
     def score(depth: int) -> Ranking:
         items, scores = index.search(words, depth, fresh)
+        # The index may still hold a title that has been withdrawn.
+        has_words = site.catalogue.searchable[items]
+        items, scores = items[has_words], scores[has_words]
         if model and len(history.items) and len(items):
             leading = items[:POOL]
             taste = np.sqrt(scores_of(model.blend.rank(history, site.live, leading), leading))

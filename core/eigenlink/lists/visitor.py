@@ -45,12 +45,12 @@ class Visitor:
     def may_steer(self, items: Ints) -> Bools:
         """What a model knows of a page with one visitor is that visitor's history.
 
-        So the public key can't ask by a page that has too few real visitors to be shown, and no
+        So the public key can't ask by a page that is private or has too few real visitors, and no
         key by one whose visitors have all been erased, which an older model may still know.
         """
         catalogue, visitors = self.site.catalogue, self.site.live.visitors[items]
         if self.public:
-            return (visitors >= catalogue.floors[items]) & ~catalogue.doubted[items]
+            return (visitors >= catalogue.floors[items]) & ~catalogue.private[items]
         return visitors >= np.minimum(catalogue.floors[items], 1)
 
     def numbers(self, items: Iterable[Id], field: str) -> Ints:

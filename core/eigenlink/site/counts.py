@@ -12,7 +12,10 @@ from eigenlink.models.packing import pack, unpack
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.loading import Loader
 from eigenlink.store.caches import NO_FEED, Look
+from eigenlink.store.records import Records
 from eigenlink.store.site import SiteStore
+from eigenlink.store.tallies import TALLY
+from eigenlink.times import now
 
 RECENT_STEPS = 256
 WITHDRAWN = -3  # in place of the item before a step: it takes one visitor back
@@ -63,12 +66,24 @@ class Follower:
         return True
 
     def catch_up(self, look: Look, catalogue: Catalogue) -> None:
-        """Steps that the feed has dropped are missed, until a worker counts the histories again."""
+        """Steps that the feed has dropped count as visitors now, and as trends after a recount."""
         self.live.grow(len(catalogue))
         self.feed_end, self.steps_end = look.feed_end, look.steps_end
-        if not look.feed:
-            return
-        steps = np.frombuffer(b"".join(look.feed), STEP)
+        if look.feed:
+            self._count(np.frombuffer(b"".join(look.feed), STEP), catalogue)
+        if look.tallies:
+            self._take_visitors(np.frombuffer(look.tallies, TALLY), look.feed, catalogue)
+
+    def _take_visitors(self, tallies: Records, feed: list[bytes], catalogue: Catalogue) -> None:
+        size, counts = len(catalogue), tallies["visitors"][: len(catalogue)]
+        visitors = np.bincount(catalogue.merged(np.arange(len(counts))), counts, size).clip(0)
+        self.live.visitors[:size] = visitors
+        # An item whose every step was dropped is at least as old as the first step that is left.
+        times = np.frombuffer(b"".join(feed[:1]), STEP)["time"]
+        undated = (visitors > 0) & (self.live.first_seen[:size] == 0)
+        self.live.first_seen[:size][undated] = times[0] if len(times) else now() // 1000
+
+    def _count(self, steps: Records, catalogue: Catalogue) -> None:
         if catalogue.has_aliases:
             steps = steps.copy()
             steps["item"], steps["before"] = map(catalogue.merged, (steps["item"], steps["before"]))

@@ -50,4 +50,5 @@ def adjust_item(site: Site, change: ItemChange) -> None:
     item, fields = change.checked()
     if (number := site.catalogue.number(item)) is None:
         raise NotFoundError(f"there is no item {shown(item)}")
-    site.store.items.change(dict.fromkeys(site.catalogue.spellings(number), fields))
+    # Hiding or boosting takes next to no room, so it works while Redis is full.
+    site.store.items.change(dict.fromkeys(site.catalogue.members(number), fields), withdrawing=True)

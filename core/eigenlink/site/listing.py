@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from eigenlink.errors import InvalidError, NotFoundError
 from eigenlink.events import Rejection
 from eigenlink.ids import shown
 from eigenlink.items import Entry, ItemChange
 from eigenlink.site.site import Site
-from eigenlink.site.withholding import reasons
+from eigenlink.site.withholding import first_visits, reasons
 from eigenlink.times import as_seconds, now
 
 _ITEMS_PER_SCRIPT = 1000
+_HIDING = {"hidden": True}
 
 
 class Item(msgspec.Struct):
@@ -52,11 +54,13 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
                 row |= {"listed": now(), "deleted": None}
                 if known in site.catalogue.strangers:  # a stranger may have chosen its spelling
                     row["spelling"] = id
+                if isinstance(known, int) and site.catalogue.unshowable[known]:
+                    row["rewritten"] = True  # its words are in no index
             if "text" in row:
                 row["has_text"] = bool(row["text"])
             for spelling in [known] if isinstance(known, str) else site.catalogue.spellings(known):
                 fields[spelling].update(row)
-        site.store.items.change(fields)
+        site.store.items.change(fields, withdrawing=all(row == _HIDING for row in rows))
     return rejected
 
 
@@ -73,15 +77,16 @@ def unlist_item(site: Site, item: str) -> None:
         raise NotFoundError(f"there is no item {shown(item)}")
     # A listed page's title may rest on one visitor's word, so it goes too.
     fields = "listed", "title", "text", "has_text", "image", "tags", "published", "said_title"
-    site.store.items.change(dict.fromkeys(site.catalogue.spellings(number), dict.fromkeys(fields)))
+    members = site.catalogue.members(number)
+    site.store.items.change(dict.fromkeys(members, dict.fromkeys(fields)), withdrawing=True)
 
 
 def delete_item(site: Site, item: str) -> None:
     """Forgets what is known of an item, and keeps it from every list until it is listed again."""
     number = site.catalogue.number(item)
-    cleared = dict.fromkeys((*Entry.__struct_fields__, "text")) | {"deleted": True}
+    cleared = dict.fromkeys((*Entry.__struct_fields__, "text", "votes")) | {"deleted": True}
     spellings = [item] if number is None else site.catalogue.spellings(number)
-    site.store.items.change(dict.fromkeys(spellings, cleared))
+    site.store.items.change(dict.fromkeys(spellings, cleared), withdrawing=True)
 
 
 def read_item(site: Site, item: str) -> Item:
@@ -121,7 +126,7 @@ def read_items(site: Site, numbers: Sequence[int]) -> list[Item]:
                 boost=entry.boost,
                 listed=bool(entry.listed),
                 visitors=int(site.live.visitors[number]),
-                first_seen=int(site.live.first_seen[number]) or None,
+                first_seen=int(first_visits(site, np.array([number]))[0]) or None,
                 withheld="; ".join(reason.text for reason in reasons(site, number)) or None,
             )
         )

@@ -10,9 +10,10 @@ import numpy as np
 from eigenlink.errors import InvalidError
 from eigenlink.events import DWELL, UNDATED, VISIT
 from eigenlink.ids import shown
-from eigenlink.models.events import Bools
+from eigenlink.models.events import Bools, Ints
 from eigenlink.site.counts import withdrawals
 from eigenlink.site.site import Site
+from eigenlink.store.histories import Rewrite
 from eigenlink.store.records import NO_RECORDS, RECORD, Records, identities, millis_of
 from eigenlink.times import DAY, now
 
@@ -21,7 +22,7 @@ _USERS_PER_REWRITE = 50
 
 def erase(site: Site, user: str) -> int:
     """Removes all that is held of a user. Like the others here, it gives the events that went."""
-    return _rewrite(site, [user], lambda old: [NO_RECORDS], overwrite=True)
+    return _remove(site, [user], lambda records: np.ones(len(records), bool), overwrite=True)
 
 
 def take_back(site: Site, user: str, item: str, type: str | None) -> int:
@@ -49,17 +50,20 @@ def merge(site: Site, source: str, target: str) -> int:
         raise InvalidError("from and into are the same user")
     moved = 0
 
-    def change(old: list[Records]) -> list[Records]:
+    def change(old: list[Records]) -> Rewrite:
         nonlocal moved
         coming, held = old
         moved = len(coming)
+        site.sync()
+        site.confirmations.withdraw(_items(site, coming).tolist(), source, heir=target)
         repeated = (coming["flags"] & UNDATED == 0) & np.isin(identities(coming), identities(held))
         both = np.concatenate((held, coming[~repeated]))
-        return [NO_RECORDS, both[both["sequence"].argsort()]]
+        new = [NO_RECORDS, both[both["sequence"].argsort()]]
+        return Rewrite(new, _lost_visitors(site, old, new))
 
     # With nothing to move, the account's history, which may be long, is not read.
     if site.store.histories.heads([source])[0].revision:
-        _rewrite(site, [source, target], change)
+        site.store.histories.rewrite([source, target], change)
     else:
         site.store.space.shard.confirm()  # an earlier try may have reached the primary alone
     return moved
@@ -69,12 +73,15 @@ def prune(site: Site) -> int:
     """Removes the visits that are older than `retention_days`."""
     if site.settings.retention_days is None:
         return 0
-    is_old = partial(_is_expired, now() - site.settings.retention_days * DAY)
+    limit = now() - site.settings.retention_days * DAY
+    site.look()
+    _keep_ages(site, np.flatnonzero(site.live.first_seen[: len(site.catalogue)] < limit / 1000))
+    is_old = partial(_is_expired, limit)
     everyone = site.store.histories.scan()
     due = (user for user, packed in everyone if is_old(np.frombuffer(packed, RECORD)).any())
     gone = 0
     while users := list(itertools.islice(due, _USERS_PER_REWRITE)):
-        gone += _remove(site, users, is_old)
+        gone += _remove(site, users, is_old, spare_shown=True)
     return gone
 
 
@@ -93,28 +100,60 @@ def _is_expired(limit: float, records: Records) -> Bools:
     return expired
 
 
-def _remove(site: Site, users: Sequence[str], chosen: Callable[[Records], Bools]) -> int:
-    return _rewrite(site, users, lambda old: [records[~chosen(records)] for records in old])
-
-
-def _rewrite(
+def _remove(
     site: Site,
     users: Sequence[str],
-    change: Callable[[list[Records]], list[Records]],
+    chosen: Callable[[Records], Bools],
     overwrite: bool = False,
+    spare_shown: bool = False,
 ) -> int:
-    """Changes histories, and takes from each item the visitors that it loses by that."""
+    """Removes the chosen events, with their users' votes and the items that have no other event.
+
+    With `spare_shown`, an item that has ever been shown stays, since its address is no secret.
+    """
     gone = 0
 
-    def with_withdrawals(old: list[Records]) -> tuple[list[Records], bytes]:
+    def change(old: list[Records]) -> Rewrite:
         nonlocal gone
-        new = change(old)
-        gone = sum(map(len, old)) - sum(map(len, new))
-        before, after = (
-            Counter(item for records in each for item in site.reader.counted(records).tolist())
-            for each in (old, new)
-        )
-        return new, withdrawals(np.array([*(before - after).elements()], np.intp))
+        site.look()
+        catalogue, masks = site.catalogue, list(map(chosen, old))
+        new = [records[~mask] for records, mask in zip(old, masks, strict=True)]
+        removed = np.concatenate([records[mask] for records, mask in zip(old, masks, strict=True)])
+        gone, items = len(removed), catalogue.merged(removed["item"])
+        _keep_ages(site, np.unique(items[removed["seconds"] <= site.live.first_seen[items]]))
+        left: set[int] = set()
+        for user, before, after in zip(users, old, new, strict=True):
+            numbers = np.setdiff1d(_items(site, before), _items(site, after)).tolist()
+            site.confirmations.withdraw(numbers, user)
+            left.update(numbers)
+        orphans = [n for n in left if not (spare_shown and catalogue.entry(n).was_shown)]
+        return Rewrite(new, _lost_visitors(site, old, new), list(map(catalogue.members, orphans)))
 
-    site.store.histories.rewrite(users, with_withdrawals, overwrite)
+    site.store.histories.rewrite(users, change, overwrite)
     return gone
+
+
+def _items(site: Site, records: Records) -> Ints:
+    return np.unique(site.catalogue.merged(records["item"]))
+
+
+def _keep_ages(site: Site, items: Ints) -> None:
+    """Writes down when these items were first visited, before the events that say so are gone."""
+    changes: dict[int | str, dict[str, int | bool]] = {}
+    rows = items.tolist(), site.live.first_seen[items].tolist(), site.is_shown(items).tolist()
+    for number, seconds, is_shown in zip(*rows, strict=True):
+        entry = site.catalogue.entry(number)
+        first_seen = min(1000 * seconds, entry.first_seen or 1000 * seconds)
+        was_shown = is_shown or entry.was_shown
+        if seconds and (first_seen, was_shown) != (entry.first_seen, entry.was_shown):
+            changes[number] = {"first_seen": first_seen, "was_shown": was_shown}
+    site.store.items.change_many(changes, withdrawing=True)
+
+
+def _lost_visitors(site: Site, old: list[Records], new: list[Records]) -> bytes:
+    """The steps that take from each item the visitors that it loses by a change of histories."""
+    before, after = (
+        Counter(item for records in each for item in site.reader.counted(records).tolist())
+        for each in (old, new)
+    )
+    return withdrawals(np.array([*(before - after).elements()], np.intp))

@@ -13,6 +13,7 @@ from eigenlink.store import sites
 from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.config import Config, change_config
 from eigenlink.store.connection import Database
+from eigenlink.store.migrations import migrate
 from eigenlink.store.site import SiteStore
 
 
@@ -72,8 +73,11 @@ class Sites:
         return new
 
     def prepare(self) -> None:
-        """Checks the stored format, and makes the default site if there is none."""
+        """Migrates the stored sites, and makes the default site if there is none."""
         sites.check_format(self.database)
+        for store in self.stores():
+            with suppress(NotFoundError):  # it is being deleted
+                migrate(store)
         if DEFAULT_SITE not in (space.name for space in sites.all_sites(self.database)):
             with suppress(ConflictError):  # another host was quicker
                 self.create(DEFAULT_SITE)

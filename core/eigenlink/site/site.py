@@ -9,13 +9,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from eigenlink.errors import InvalidError, UnavailableError
-from eigenlink.events import Batch, Event, Remark, check_events
+from eigenlink.errors import InvalidError, OutdatedError, UnavailableError
+from eigenlink.events import Batch, Event, Rejection, Remark, check_events
 from eigenlink.models.events import Bools, History, Ints
 from eigenlink.models.live import Live
 from eigenlink.models.packing import unpack
 from eigenlink.settings import Settings
-from eigenlink.site import remarks
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.counts import Follower
 from eigenlink.site.loading import Loader
@@ -23,14 +22,23 @@ from eigenlink.site.model import Model
 from eigenlink.site.neighbours import NeighbourIndex
 from eigenlink.site.pools import Pools
 from eigenlink.site.reading import Reader, SiteLog, digest
+from eigenlink.site.remarks import Confirmations
 from eigenlink.site.words import Words
 from eigenlink.store.caches import NO_FEED, Cache, Look
 from eigenlink.store.config import change_config, read_config
+from eigenlink.store.histories import Appended, Quota, Resolved
 from eigenlink.store.records import RECORD, Head, Records
 from eigenlink.store.site import SiteStore
 from eigenlink.store.space import State
 
 _DIGESTS_KEPT = 64
+
+# Searches and outbound links are counted apart, so that they never keep a new article out.
+NEW_ITEMS, UNSHOWABLE_ITEMS = Quota("items", 20_000), Quota("unshowable", 200_000)
+_OVER_QUOTA = (
+    f"the public key has added its {NEW_ITEMS.items:,} new items for the day, or its "
+    f"{UNSHOWABLE_ITEMS.items:,} excluded and outbound pages"
+)
 
 
 class Recorded(NamedTuple):
@@ -38,6 +46,7 @@ class Recorded(NamedTuple):
 
     events: int
     remarks: list[Remark]
+    refused: list[Rejection]  # those that were not stored, as their new items are over a quota
 
 
 class Site:
@@ -54,10 +63,11 @@ class Site:
         self.secret = bytes.fromhex(self.config.secret)
         self.catalogue = Catalogue(self.settings)
         self.reader = Reader(self.config, self.catalogue)
+        self.confirmations = Confirmations(store.items, self.catalogue, self.secret)
         self.counts = Follower(store)
-        self.words = Words(store.items)
+        self.words = Words(store.items, blocking=patient)
         self.pools = Pools()
-        self.neighbours = NeighbourIndex(store.caches)
+        self.neighbours = NeighbourIndex(store.caches, blocking=patient)
         self.stamp = 0  # changes with all that a cached list depends on, but for events
         self._model = Loader(store.models, partial(unpack, Model), store.fits.discard)
         self._state, self._state_bytes = State(), b""
@@ -134,23 +144,18 @@ class Site:
         `network` is where a batch under the public key came from.
         """
         if not batch.size:
-            return Recorded(0, [])
-        config_tag = self._config_tag
-        if batch.public:
-            self._doubt(batch.items)
-        items = self.catalogue.resolve(batch.items)
-        if str in map(type, items):
-            self.sync()  # another process may have just stored another spelling of the page
-            items = self.catalogue.resolve(batch.items)
-        aliases = self.catalogue.aliases_of(items)
-        state, skipped = self.store.histories.append(batch, items, aliases, config_tag)
+            return Recorded(0, [], [])
+        state, skipped, refused = self._append(batch)
         # The events are safe now, and a page says its title again on the next visit.
         with suppress(UnavailableError):
             self._adopt(state)
-            remarks.learn(self.store.items, self.catalogue, batch, network, self.secret)
-        repeated = set(skipped)
-        new_remarks = [remark for remark in batch.remarks if remark.row not in repeated]
-        return Recorded(batch.size - len(repeated), new_remarks)
+            self.confirmations.learn(batch, network)
+        not_new = {*skipped, *refused}
+        return Recorded(
+            batch.size - len(not_new),
+            [remark for remark in batch.remarks if remark.row not in not_new],
+            [Rejection(batch.index_of(row), _OVER_QUOTA) for row in refused],
+        )
 
     def change_settings(self, changes: Mapping[str, Any]) -> None:
         before = self.settings
@@ -158,8 +163,8 @@ class Site:
         self.sync()
         if self.settings.retention_days != before.retention_days:
             self.store.work.note(pruned_at=0)
-        meanings = (self.settings.rating_scale, self.settings.event_weights)
-        if meanings != (before.rating_scale, before.event_weights):
+        fitted_by = "rating_scale", "event_weights", "exclude_patterns", "allowed_origins"
+        if any(getattr(self.settings, name) != getattr(before, name) for name in fitted_by):
             self.store.work.note(tried_revision=0)  # the next hourly refit finds a change
         if self.catalogue.has_aliases and self.settings.allowed_origins != before.allowed_origins:
             self.store.work.note(counted_steps=-1)  # pages that are now one share their visitors
@@ -177,6 +182,28 @@ class Site:
             self._cover_new_items()
         return head.records
 
+    def _append(self, batch: Batch) -> Appended:
+        config_tag = self._config_tag
+        if batch.public:
+            self._doubt(batch.items)
+        while True:
+            items = self.catalogue.resolve(batch.items)
+            if str in map(type, items):
+                self.sync()  # another process may have just stored another spelling of the page
+                items = self.catalogue.resolve(batch.items)
+            aliases, revision = self.catalogue.aliases_of(items), self.catalogue.revision
+            try:
+                resolved = Resolved(items, aliases, revision, self._quota_of)
+                return self.store.histories.append(batch, resolved, config_tag)
+            except OutdatedError:
+                self.sync()  # if it was only that an item has been forgotten, the batch still holds
+                if self._config_tag != config_tag or self.catalogue.revision == revision:
+                    raise
+
+    def _quota_of(self, item: str) -> Quota:
+        is_unshowable = self.catalogue.is_foreign(item) or self.catalogue.patterns.covers(item)
+        return UNSHOWABLE_ITEMS if is_unshowable else NEW_ITEMS
+
     def _doubt(self, items: Sequence[str]) -> None:
         """Makes strangers of the items that visits under the public key could get shown."""
 
@@ -193,8 +220,8 @@ class Site:
         if unsettled := [item for item in set(items) if not is_settled(item)]:
             self.look()
             numbers = self.catalogue.numbers(item for item in unsettled if not is_settled(item))
-            if ids := [id for n in numbers.tolist() for id in self.catalogue.spellings(n)]:
-                self.store.items.change({id: {"stranger": True} for id in ids})
+            members = (each for n in numbers.tolist() for each in self.catalogue.members(n))
+            self.store.items.change_many({number: {"stranger": True} for number in members})
 
     def _cover_new_items(self) -> None:
         """A history read after the look may hold newer items. The model stays the request's own."""
@@ -209,13 +236,13 @@ class Site:
             self.config, self._config_tag = read_config(self.store.space)
             self.catalogue = self.catalogue.under(self.settings)
             self.reader = Reader(self.config, self.catalogue)
+            self.confirmations = Confirmations(self.store.items, self.catalogue, self.secret)
         catalogue, items = self.catalogue, self.store.items
         # Both are read before either is taken in, so that no item is ever here without its entry.
         ids = list(items.ids(len(catalogue), state.items))
         changed = state.catalogue != catalogue.revision
         entries = list(items.entries_since(catalogue.revision)) if changed else []
-        catalogue.add(ids)
-        catalogue.update(entries, state.catalogue)
+        catalogue.update(ids, entries, state.catalogue)
         self._state, self._state_bytes = state, reply
 
     def _read_digest(self, archive: int, chunks: int) -> Records | None:

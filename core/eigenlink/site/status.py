@@ -29,7 +29,7 @@ def status_of(store: SiteStore) -> Status:
     return Status(
         events=progress.events,
         users=store.histories.count(),
-        items=progress.items,
+        items=progress.items - store.space.counters("forgotten")[0],
         model=progress.model or None,
         refitting=progress.refitting,
         backlog=store.work.backlog(),

@@ -36,9 +36,17 @@ def reasons(site: Site, number: int) -> list[Reason]:
 def dates_of(site: Site, items: Ints) -> Ints:
     """When each item was published, or else first visited or listed, in seconds."""
     dates, listed = site.catalogue.dates[items], site.catalogue.listed[items]
-    visited = site.live.first_seen[items]
-    first = np.where((visited == 0) | ((listed > 0) & (listed < visited)), listed, visited)
-    return np.where(dates > 0, dates, first)
+    return np.where(dates > 0, dates, _earlier(listed, first_visits(site, items)))
+
+
+def first_visits(site: Site, items: Ints) -> Ints:
+    """When each item was first visited, in seconds, even if that event is gone; or else 0."""
+    return _earlier(site.catalogue.first_seen[items], site.live.first_seen[items])
+
+
+def _earlier(one: Ints, other: Ints) -> Ints:
+    """The earlier of each pair of times, where 0 stands for none."""
+    return np.where((other == 0) | ((one > 0) & (one < other)), one, other)
 
 
 def _reasons(site: Site, number: int) -> Iterator[Reason]:

@@ -1,14 +1,21 @@
 """Items' words: for a refit to index, and for each process to keep up with between refits."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+
+import numpy as np
 
 from eigenlink.models.text import FreshTexts, TextIndex
-from eigenlink.models.text.fresh import LIMIT
+from eigenlink.models.text.fresh import LIMIT, Embedded, embedded
 from eigenlink.models.text.terms import MAX_CHARACTERS
+from eigenlink.site.backlog import Backlog
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.model import Model
 from eigenlink.store.items import Items
+
+CHARACTERS_AT_ONCE = 10_000  # are embedded together, in a few milliseconds
+
+Update = tuple[int, int, Embedded | None]  # a revision, the item that it changed, and its words
 
 
 def words_of(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iterator[str]:
@@ -21,30 +28,64 @@ def words_of(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iter
         yield f"{title}\n{' '.join(entry.tags)}\n{text}".rstrip()
 
 
+def index_words(items: Items, catalogue: Catalogue, previous: Model | None) -> TextIndex:
+    """An index of the items that could be shown: the previous model's, if that is still right."""
+    numbers = np.flatnonzero(catalogue.searchable & ~catalogue.unshowable).tolist()
+    if previous and not items.count_rewritten(previous.catalogue):
+        indexed = previous.text.rows.items
+        if indexed is not None and indexed.tolist() == numbers:
+            return previous.text
+    # A hidden item's words shape no search, or a search would show that they exist.
+    hidden = [catalogue.entry(number).hidden for number in numbers]
+    return TextIndex.fit(list(words_of(items, catalogue, numbers)), numbers, hidden)
+
+
 class Words:
-    def __init__(self, items: Items) -> None:
-        self._items = items
+    def __init__(self, items: Items, blocking: bool) -> None:
+        self._items, self._blocking = items, blocking
+        self._index, self._revision = _no_index(), 0
         self._fresh: FreshTexts | None = None
-        self._indexed = self._revision = 0
+        self._backlog = Backlog[Update](blocking)
 
     def current(
         self, model: Model | None, catalogue: Catalogue
     ) -> tuple[TextIndex, FreshTexts | None]:
-        """The model's index, and the words that have been written since it was made."""
-        indexed = model.catalogue if model else 0
-        if indexed != self._indexed:
-            self._fresh, self._indexed, self._revision = None, indexed, indexed
+        """The model's index, and the words that have been written since it was made.
+
+        After a change to very many texts, some keep their earlier words for a few seconds.
+        """
+        index = model.text if model else _no_index()
+        if index is not self._index:
+            self._index, self._revision = index, model.catalogue if model else 0
+            self._fresh, self._backlog = None, Backlog(self._blocking)
         if catalogue.revision > self._revision:
-            changed = self._items.rewritten_since(self._revision, LIMIT)
-            numbers = [number for number in changed if number < len(catalogue)]
-            for number, words in zip(
-                numbers, words_of(self._items, catalogue, numbers), strict=True
-            ):
-                if self._fresh is None:
-                    self._fresh = FreshTexts()
-                self._fresh.put(number, words)
-            self._revision = catalogue.revision
-        return model.text if model else _no_index(), self._fresh
+            for revision, number, words in self._backlog.results(partial(self._updates, catalogue)):
+                self._revision = revision
+                if words is not None:
+                    self._fresh = self._fresh or FreshTexts()
+                    self._fresh.put(number, words)
+        return index, self._fresh
+
+    def _updates(self, catalogue: Catalogue) -> Iterator[Update]:
+        """One for each rewritten item, and then one without words for the revision reached."""
+        space, last = self._index.space, catalogue.revision
+        revisions = self._items.rewritten_between(self._revision, last, LIMIT)
+        rows = zip(revisions, words_of(self._items, catalogue, list(revisions)), strict=True)
+        for run in _runs(rows):
+            for number, words in zip(run, embedded(list(run.values()), space), strict=True):
+                yield revisions[number], number, words
+        yield last, 0, None
+
+
+def _runs(rows: Iterator[tuple[int, str]]) -> Iterator[dict[int, str]]:
+    run: dict[int, str] = {}
+    size = 0
+    for number, text in rows:
+        run[number], size = text, size + len(text) + 1
+        if size >= CHARACTERS_AT_ONCE:
+            yield run
+            run, size = {}, 0
+    yield run
 
 
 @cache

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from eigenlink.errors import ConflictError, EigenlinkError, NotFoundError
+from eigenlink.items import Entry
 from eigenlink.keys import DEFAULT_SITE, Keys, new_key
 from eigenlink.settings import Settings
 from eigenlink.store import backup_file as file
@@ -17,7 +18,9 @@ from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.caches import CacheEntry
 from eigenlink.store.config import Config, read_config
 from eigenlink.store.connection import Argument, Database
+from eigenlink.store.histories import Rewrite
 from eigenlink.store.items import number_field
+from eigenlink.store.migrations import migrate
 from eigenlink.store.records import RECORD
 from eigenlink.store.site import SiteStore
 from eigenlink.store.space import Space
@@ -25,7 +28,10 @@ from eigenlink.store.work import Work
 
 _RESTORING_KEY = "eigenlink:restoring"  # the spaces that a killed restore may have left behind
 # Fields of the meta hash that tell how the new space was filled, and not the old one.
-_MADE_ANEW = {"config", "config_tag", "events", "archives", "placings", "erased_at", "purging"}
+_MADE_ANEW = {
+    *("config", "config_tag", "events", "tallied", "archives", "placings", "erased_at", "purging")
+}
+_FORGOTTEN = msgspec.msgpack.encode(Entry(deleted=True, forgotten=True))
 
 
 def restore(
@@ -44,6 +50,7 @@ def restore(
             filling.add(part)
             on_part(part)
         filling.finish()
+        migrate(store)
         store.space.shard.confirm()
         # Asked again, as the site may have been made or used meanwhile.
         if old := _displaced(database, name, replace):
@@ -117,6 +124,7 @@ class _Filling:
     def __init__(self, store: SiteStore, meta: dict[str, str]) -> None:
         self._store, self._space, self._meta = store, store.space, meta
         self._steps, self._catalogue = 0, int(meta["catalogue"])
+        self._is_forgotten = np.zeros(int(meta["items"]), bool)
         self._space.set(revision=meta["revision"])
 
     def add(self, part: file.Part) -> None:
@@ -145,6 +153,8 @@ class _Filling:
         (revision,) = self._space.counters("revision")
         kept = {name: value for name, value in meta.items() if name not in _MADE_ANEW}
         moved = {
+            "format": meta.get("format", 1),
+            "forgotten": int(self._is_forgotten.sum()),
             "revision": revision,
             # Whether a refit is due depends on the distance between the two.
             "tried_revision": int(meta.get("tried_revision", 0)) + revision - int(meta["revision"]),
@@ -157,13 +167,21 @@ class _Filling:
         # A rewrite may pass Redis's memory limit, so that erasure can. This write may not.
         self._space.write(("HINCRBY", "meta", "events", 0))
         histories = [np.frombuffer(records, RECORD) for records in packed.values()]
-        self._store.histories.rewrite(list(packed), lambda old: (histories, b""))
+        if self._is_forgotten.any():  # one that went while the backup ran takes its events along
+            histories = [each[~self._is_forgotten[each["item"]]] for each in histories]
+        self._store.histories.rewrite(list(packed), lambda old: Rewrite(histories))
 
     def _item_commands(
         self, first: int, items: Sequence[file.Item]
     ) -> Iterator[tuple[Argument, ...]]:
         for number, item in enumerate(items, first):
             yield "RPUSH", "ids", item.id
+            if not item.id:
+                self._is_forgotten[number] = True
+                self._catalogue += 1
+                yield "HSET", "entries", number, _FORGOTTEN
+                yield "ZADD", "changed", self._catalogue, number
+                continue
             yield "HSET", "numbers", number_field(item.id), number
             if item.changed and item.entry:
                 self._catalogue = max(self._catalogue, item.changed)

@@ -32,7 +32,7 @@ _FROZEN_SECONDS = 600  # since the last part, so that a killed backup leaves not
 _NOT_COPIED = {
     # These have parts of their own,
     *("meta", "heads", "archive", "seen", "feed", "model", "counts", "places", "active"),
-    *("ids", "numbers", "entries", "texts", "changed", "rewritten"),
+    *("ids", "numbers", "entries", "texts", "changed", "rewritten", "tallies"),
     # and these are caches, or last a day at most.
     *("list", "folded", "id", "marks", "lease", "frozen"),
 }

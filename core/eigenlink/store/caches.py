@@ -25,6 +25,7 @@ class Look(NamedTuple):
     feed_end: int  # how many entries the feed has ever had
     steps_end: int  # and how many steps
     feed: list[bytes]
+    tallies: bytes | None  # only where the feed lacks steps that the caller has not read
     head: Head
     cached: bytes | None
 
@@ -34,8 +35,8 @@ class Caches:
         self._space = space
 
     def look(self, feed_from: int, user: str = "", cache: Cache | Literal[""] = "") -> Look:
-        state, end, steps, feed, head, cached = self._space.run("look", feed_from, user, cache)
-        return Look(state, end, steps, feed, Head.read(head), cached)
+        *site, head, cached = self._space.run("look", feed_from, user, cache)
+        return Look._make((*site, Head.read(head), cached))
 
     def lists(self, users: Sequence[str]) -> list[bytes | None]:
         keys = (f"{self._space.prefix}list:{user}" for user in users)

@@ -11,12 +11,15 @@ from eigenlink.events import KNOWN, UNDATED, Batch
 from eigenlink.store.items import number_field
 from eigenlink.store.records import RECORD, ROW, Head, Records, identities
 from eigenlink.store.space import Space, lua
+from eigenlink.store.tallies import tally_changes
 from eigenlink.times import now
 
 _NEW = 1 << 31  # an item number from here on is a place in the call's list of unknown ids
 _CHUNKS_PER_READ = 256  # 1 MB
 _USERS_PER_READ = 1000
 _ATTEMPTS = 50
+_ATTEMPTS_BEFORE_OVERWRITING = 3
+_ITEMS_PER_SCRIPT = 1000
 
 
 class Stored(NamedTuple):
@@ -29,20 +32,38 @@ class Stored(NamedTuple):
 class Appended(NamedTuple):
     state: bytes
     skipped: list[int]  # the rows that had been stored before
+    refused: list[int]  # the rows whose new items are over their quota
+
+
+class Quota(NamedTuple):
+    """How many items of one kind the public key may add in a day."""
+
+    name: str
+    items: int
+
+
+class Resolved(NamedTuple):
+    """A batch's items, as one revision of the catalogue knows them."""
+
+    items: Sequence[int | str]  # each one's number, or else its id
+    aliases: Mapping[int, list[int]]
+    revision: int
+    quota_of: Callable[[str], Quota]
+
+
+class Rewrite(NamedTuple):
+    histories: list[Records]
+    steps: bytes = b""  # for the feed
+    orphans: Sequence[list[int]] = ()  # pages to forget if no event is left, as their numbers
 
 
 class Histories:
     def __init__(self, space: Space) -> None:
         self._space = space
 
-    def append(
-        self,
-        batch: Batch,
-        items: Sequence[int | str],
-        aliases: Mapping[int, list[int]],
-        config_tag: str,
-    ) -> Appended:
-        """Stores a batch in one script. `items` has each of its items' number, or else its id."""
+    def append(self, batch: Batch, resolved: Resolved, config_tag: str) -> Appended:
+        """Stores a batch in one script, unless the settings or the items' numbers are outdated."""
+        items, aliases, revision, quota_of = resolved
         places: dict[str, int] = {}
         numbers = [places.setdefault(n, _NEW + len(places)) if type(n) is str else n for n in items]
         table, unknown = np.array(numbers, np.uint32), list(places)
@@ -54,16 +75,17 @@ class Histories:
             for row, id in batch.ids.items()
         }
         searched: dict[int, str] = {}
+        quotas = batch.public and list(map(quota_of, unknown))
         for _ in range(_ATTEMPTS):
-            details = lua(batch.users, unknown, aliases, retry_ids, searched, batch.public)
-            state, skipped, to_search = self._space.shard.commit(
+            details = lua(batch.users, unknown, aliases, retry_ids, searched, revision, quotas)
+            state, skipped, refused, to_search = self._space.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )
             if not to_search:
-                return Appended(state, skipped)
+                return Appended(state, skipped, refused)
             self._number(rows, unknown)
             for user in to_search:
-                searched[user] = self._mark_known(rows, user, batch.users[user])
+                searched[user] = self._mark_known(rows, user, batch.users[user], aliases)
         raise UnavailableError("a history keeps changing under this request")
 
     def heads(self, users: Sequence[str]) -> list[Head]:
@@ -103,28 +125,35 @@ class Histories:
     def rewrite(
         self,
         users: Sequence[str],
-        change: Callable[[list[Records]], tuple[list[Records], bytes]],
+        change: Callable[[list[Records]], Rewrite],
         overwrite: bool = False,
     ) -> None:
         """Replaces these users' histories as one step, and has the old purged from Redis's files.
 
-        `change` gives the new histories and any steps for the feed. It is called again if an event
-        arrives meanwhile, unless that event is to be overwritten too.
+        `change` is called again if an event arrives meanwhile. With `overwrite`, a user whose
+        events keep arriving loses those too.
         """
-        for _ in range(_ATTEMPTS):
-            old = self.read_many(users)
-            new, steps = change([stored.records for stored in old])
+        for attempt in range(_ATTEMPTS):
+            revisions, old = zip(*self.read_many(users), strict=True) if users else ((), ())
+            new, steps, orphans = change(list(old))
             packed = [records.tobytes() for records in new]
-            if packed == [stored.records.tobytes() for stored in old]:
+            if packed == [records.tobytes() for records in old]:
                 self._space.shard.confirm()  # an earlier try may have reached the primary alone
                 return
-            rows = zip(
-                users, ("" if overwrite else stored.revision for stored in old), packed, strict=True
-            )
-            parts = (part for row in rows for part in row)
-            if self._space.shard.commit("rewrite", steps, now(), *parts):
+            items = lua(tally_changes(old, new), orphans)
+            if overwrite and attempt >= _ATTEMPTS_BEFORE_OVERWRITING:
+                # What is overwritten is not known, and a tally may be too high but never too low.
+                revisions, items = ("",) * len(users), lua({}, [])
+            parts = (part for row in zip(users, revisions, packed, strict=True) for part in row)
+            if self._space.shard.commit("rewrite", steps, now(), items, *parts):
                 return
         raise UnavailableError("a history keeps changing under this request")
+
+    def forget_unused(self, numbers: Sequence[int]) -> None:
+        """Forgets those of these items that have no event, and that the owner has not touched."""
+        for start in range(0, len(numbers), _ITEMS_PER_SCRIPT):
+            orphans = [[number] for number in numbers[start : start + _ITEMS_PER_SCRIPT]]
+            self._space.shard.commit("rewrite", b"", now(), lua({}, orphans))
 
     def some_users(self, count: int) -> list[str]:
         return [user.decode() for user in self._space.read("HRANDFIELD", "heads", count)]
@@ -146,11 +175,15 @@ class Histories:
             pending = rows["item"] >= _NEW
             rows["item"][pending] = table[rows["item"][pending] - _NEW]
 
-    def _mark_known(self, rows: Records, position: int, user: str) -> str:
+    def _mark_known(
+        self, rows: Records, position: int, user: str, aliases: Mapping[int, list[int]]
+    ) -> str:
         """Marks the user's dated rows that their history holds, and says how far it was read."""
         head = self._whole(user, self.heads([user])[0])
         mine = np.flatnonzero((rows["user"] == position) & (rows["flags"] & UNDATED == 0))
         nearby = head.records[np.isin(head.records["seconds"], rows["seconds"][mine])]
+        for first, others in aliases.items():
+            nearby["item"][np.isin(nearby["item"], others)] = first
         rows["note"][mine[np.isin(identities(rows[mine]), identities(nearby))]] = KNOWN
         return f"{head.archive}:{head.chunks}"
 

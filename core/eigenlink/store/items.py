@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -11,8 +12,12 @@ from eigenlink.store.space import Space, lua
 
 _PAGE = 2000
 _TEXTS_PER_READ = 200
-_CLAIM_SECONDS = 30 * 86_400
+_ITEMS_PER_SCRIPT = 1000
+# Hiding an item changes whether its words are indexed.
+_WORDS = "title", "text", "tags", "hidden"
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
+
+Changes = Mapping[Any, Mapping[str, Any]]  # by an item's number or id
 
 
 def number_field(id: str | bytes) -> str:
@@ -40,41 +45,47 @@ class Items:
             ):
                 yield int(number), _decode_entry(entry)
 
-    def rewritten_since(self, revision: int, most: int) -> list[int]:
-        """The latest items whose words have changed after this revision, oldest first."""
-        found = self._space.read(
-            "ZRANGE", "rewritten", "+inf", f"({revision}", "BYSCORE", "REV", "LIMIT", 0, most
-        )
-        return [int(number) for number in reversed(found)]
+    def rewritten_between(self, after: int, last: int, most: int) -> dict[int, int]:
+        """The latest items whose words changed in these revisions, oldest first, and when."""
+        span = last, f"({after}", "BYSCORE", "REV", "LIMIT", 0, most
+        found = [*map(int, self._space.read("ZRANGE", "rewritten", *span, "WITHSCORES"))]
+        return dict(zip(found[-2::-2], found[::-2], strict=True))
 
     def count_rewritten(self, revision: int) -> int:
         return int(self._space.read("ZCOUNT", "rewritten", f"({revision}", "+inf"))
 
     def texts(self, numbers: Sequence[int]) -> Iterator[str]:
-        for start in range(0, len(numbers), _TEXTS_PER_READ):
-            for text in self._space.read(
-                "HMGET", "texts", *numbers[start : start + _TEXTS_PER_READ]
-            ):
-                yield (text or b"").decode()
+        return self._values("texts", numbers, _TEXTS_PER_READ)
 
-    def change(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
-        """Sets fields of these items' entries, and `text`; None clears one. Creates the items."""
+    def votes(self, numbers: Sequence[int]) -> Iterator[str]:
+        return self._values("votes", numbers, _PAGE)
+
+    def change(self, changes: Changes, withdrawing: bool = False) -> bool:
+        """Sets fields of these items' entries, and `text` and `votes`; None clears one.
+
+        An item is given by its number, or by its id, which creates it. A change that is
+        `withdrawing` something is taken even by a Redis that is full. False, with nothing written,
+        if an item's votes are no longer those in its `votes_seen`.
+        """
         stored = [
-            {name: False if value is None else value for name, value in fields.items()}
-            | {"rewritten": any(name.endswith(("title", "text", "tags")) for name in fields)}
+            {"rewritten": any(name.endswith(_WORDS) for name in fields)}
+            | {name: False if value is None else value for name, value in fields.items()}
             for fields in changes.values()
         ]
-        self._space.shard.commit("change_items", lua(list(changes), stored))
+        script = "withdraw_items" if withdrawing else "change_items"
+        return bool(self._space.shard.commit(script, lua(list(changes), stored)))
 
-    def claim(self, claim: str, voices: Sequence[str]) -> int:
-        """Notes that these voices make this claim, and says how many do."""
-        key = f"claim:{claim}"
-        commands = (
-            ("SADD", key, *voices[:1000]),
-            ("EXPIRE", key, _CLAIM_SECONDS, "NX"),
-            ("SCARD", key),
-        )
-        return int(self._space.write(*commands))
+    def change_many(self, changes: Changes, withdrawing: bool = False) -> None:
+        """As `change`, in several steps, so that Redis answers others in between."""
+        rows = iter(changes.items())
+        while some := dict(islice(rows, _ITEMS_PER_SCRIPT)):
+            self.change(some, withdrawing)
 
-    def drop_claim(self, claim: str) -> None:
-        self._space.write(("DEL", f"claim:{claim}"))
+    def rename(self, number: int, id: str) -> None:
+        """No process may hold a copy of the catalogue, as none would hear of this."""
+        self._space.run("rename_item", number, id)
+
+    def _values(self, key: str, numbers: Sequence[int], page: int) -> Iterator[str]:
+        for start in range(0, len(numbers), page):
+            for value in self._space.read("HMGET", key, *numbers[start : start + page]):
+                yield (value or b"").decode()

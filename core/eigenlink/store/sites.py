@@ -10,24 +10,24 @@ from eigenlink.store.config import Config
 from eigenlink.store.connection import Database
 from eigenlink.store.space import Space
 
-FORMAT = 1
+FORMAT = 2
 
 _FORMAT_KEY = "eigenlink:format"
 _SITES_KEY = "eigenlink:sites"  # name to id: which of a name's spaces is the site
 _COUNTERS = (
-    *("sequence", "revision", "events", "items", "catalogue", "strangers"),
+    *("sequence", "revision", "events", "tallied", "items", "catalogue"),
     *("feed_end", "steps", "steps_dropped"),
 )
 
 
 def check_format(database: Database) -> None:
-    """Marks an empty Redis with this release's format, and refuses a newer one untouched."""
-    stored = database.call("GET", _FORMAT_KEY)
-    if stored is None:
-        database.call("SET", _FORMAT_KEY, FORMAT, "NX")
-    elif int(stored) > FORMAT:
+    """Marks Redis with this release's format, and refuses a newer one untouched."""
+    stored = int(database.call("GET", _FORMAT_KEY) or 0)
+    if stored < FORMAT:  # before any site is migrated, so that no earlier release starts on it
+        database.call("SET", _FORMAT_KEY, FORMAT)
+    elif stored > FORMAT:
         raise EigenlinkError(
-            f"this Redis holds format {int(stored)}, and this release reads format {FORMAT}: "
+            f"this Redis holds format {stored}, and this release reads format {FORMAT}: "
             "upgrade Eigenlink"
         )
 
@@ -47,7 +47,8 @@ def find_site(database: Database, name: str) -> Space:
 def new_space(database: Database, name: str, config: Config) -> Space:
     """An empty site that nobody sees until `open_site` is called."""
     space = Space(database, _checked(name), secrets.token_hex(4))
-    fields = dict.fromkeys(_COUNTERS, "0") | {"model": "", "counts": ""} | config.stored()
+    fields = dict.fromkeys(_COUNTERS, "0") | {"model": "", "counts": "", "format": str(FORMAT)}
+    fields |= config.stored()
     database.call(
         "HSET", f"{space.prefix}meta", *(part for pair in fields.items() for part in pair)
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from eigenlink.errors import ForbiddenError, InvalidError, TooLargeError
+from eigenlink.errors import ConflictError, ForbiddenError, InvalidError, TooLargeError
 from eigenlink.events import Event, Rejection, decode_events
 from eigenlink.ids import item_id, user_id
 from eigenlink.keys import Token
@@ -76,12 +76,15 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
         call.authenticate(afresh=False)
     if not batch.size:
         raise NoGoodRowError("event", batch.rejected)
-    remarks = call.site.record(batch, call.client.network if call.public else "").remarks
+    _, remarks, refused = call.site.record(batch, call.client.network if call.public else "")
+    if len(refused) == batch.size:
+        raise ConflictError(refused[0].error)
     call.wrote = True
     if call.public:
         _note_network(call, events)
-    counting.recorded(call, remarks, batch.rejected)
-    return Accepted(batch.size, batch.rejected)
+    rejected = sorted(batch.rejected + refused, key=lambda row: row.index)
+    counting.recorded(call, remarks, rejected)
+    return Accepted(batch.size - len(refused), rejected)
 
 
 def _note_network(call: Call, rows: Sequence[Event | InvalidError]) -> None:

@@ -70,7 +70,8 @@ class FeatureNeighbours(_Neighbours):
     @classmethod
     def fit(cls, log: Log) -> Self:
         svd, visits = PlainSvd.fit(log), visit_matrix(log)
-        return cls(visits, rating_matrix(log), svd.means, svd, visits @ svd.basis)
+        features = visits @ svd.vectors(np.arange(log.n_items))
+        return cls(visits, rating_matrix(log), svd.means, svd, features)
 
     def neighbours(self, history: History) -> Ranking:
         return nearest(self.features, self.svd.features(history), NEIGHBOURS)

@@ -1,7 +1,7 @@
 """The plain truncated SVD, as both papers give it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -9,9 +9,10 @@ from scipy.sparse import csr_array
 
 from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Prediction, Ranking
+from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.linalg import top, truncated_svd, visit_matrix
 from eigenlink.models.live import Live
-from eigenlink.models.methods.shared import Means, ranking, rows_at, visited
+from eigenlink.models.methods.shared import Means, ranking, rows_at
 from eigenlink.models.ratings.table import rating_matrix
 
 RANK = 50
@@ -36,6 +37,7 @@ class PlainSvd:
     list_rank: int  # lists use only so many of the features
     means: Means
     rating_basis: Floats
+    rows: ItemRows = field(default_factory=ItemRows)  # of both bases
 
     @classmethod
     def fit(cls, log: Log) -> Self:
@@ -45,11 +47,19 @@ class PlainSvd:
         most = max(2, int(full_rank * RANK_SHARE))
         means = Means.of(ratings)
         rating_basis = truncated_svd(means.centred(ratings), min(RATING_RANK, most))[1]
-        return cls(values, basis, _best_rank(visits, min(RANK, most)), means, rating_basis)
+        items, list_rank = (
+            np.flatnonzero(np.bincount(log.items)),
+            _best_rank(visits, min(RANK, most)),
+        )
+        return cls(values, basis[items], list_rank, means, rating_basis[items], ItemRows(items))
+
+    def vectors(self, items: Ints) -> Floats:
+        """These items' rows of V, with zeros for those that the fit did not see."""
+        return rows_at(self.basis, self.rows.of(items))
 
     def features(self, history: History) -> Floats:
         """r·V."""
-        features: Floats = self.basis[visited(history, len(self.basis))].sum(axis=0)
+        features: Floats = self.vectors(np.unique(history.items)).sum(axis=0)
         return features
 
     def fold_in(self, histories: Sequence[History]) -> Floats:
@@ -60,11 +70,13 @@ class PlainSvd:
     def rank(self, history: History, live: Live, also: Ints | None = None) -> Ranking:
         features = self.features(history)
         features[self.list_rank :] = 0
-        return ranking(self.basis @ features, history, also)
+        items = self.rows.items_at(np.arange(len(self.basis)))
+        return ranking(np.bincount(items, self.basis @ features).astype(float), history, also)
 
     def predict(self, history: History, items: Ints) -> Prediction:
         own, centred, generosity = self.means.centred_row(history)
-        taste = rows_at(self.rating_basis, items) @ (centred @ self.rating_basis[own])
+        asked, rated = (rows_at(self.rating_basis, self.rows.of(each)) for each in (items, own))
+        taste = asked @ (centred @ rated)
         return self.means.prediction(self.means.at(items) + generosity + taste)
 
 

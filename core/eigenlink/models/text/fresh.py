@@ -1,7 +1,7 @@
 """Texts written since the index was fitted."""
 
-import weakref
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,25 @@ LIMIT = 3000
 TERMS = 192  # kept of each text, the title's first
 
 
-class FreshTexts:
-    """The latest texts, which stand in for what any `TextIndex` holds of the same items.
+class Embedded(NamedTuple):
+    """A text's weightiest terms, and its vector in one index's space."""
 
-    Each has a slot in fixed tables, and is embedded when first needed. For one thread at a time.
+    terms: Terms
+    vector: Floats
+
+
+def embedded(texts: Sequence[str], space: Space) -> list[Embedded]:
+    weightiest = []
+    for terms in map(terms_of, texts):
+        kept = top(terms.weights, TERMS)
+        weightiest.append(Terms(terms.hashes[kept], terms.weights[kept]))
+    return list(map(Embedded, weightiest, space.embed(weightiest)))
+
+
+class FreshTexts:
+    """The latest texts, which stand in for what one `TextIndex` holds of the same items.
+
+    Each has a slot in fixed tables. For one thread at a time.
     """
 
     def __init__(self, limit: int = LIMIT) -> None:
@@ -26,8 +41,6 @@ class FreshTexts:
         self._hashes = np.zeros((limit, TERMS), np.uint32)
         self._weights = np.zeros((limit, TERMS), np.float32)
         self._vectors = np.zeros((limit, TOPICS + WORDING), np.float32)
-        self._space: weakref.ref[Space] | None = None  # weak, so that an old model can go
-        self._waiting: set[int] = set()
 
     def __len__(self) -> int:
         return len(self._slots)
@@ -37,19 +50,16 @@ class FreshTexts:
         """The items held, by slot."""
         return self._items[: len(self)]
 
-    def put(self, item: int, text: str) -> None:
-        """Set an item's text; "" means that it has none now. When full, the oldest gives way."""
+    def put(self, item: int, text: Embedded) -> None:
+        """Set an item's text, which may be empty. When full, the oldest gives way."""
         slot = self._slots.pop(item, len(self))
         if slot == len(self._items):
             slot = self._slots.pop(next(iter(self._slots)))
-        terms = terms_of(text)
-        kept = top(terms.weights, TERMS)
+        (hashes, weights), self._vectors[slot] = text
         self._hashes[slot] = self._weights[slot] = 0
-        self._hashes[slot, : len(kept)] = terms.hashes[kept]
-        self._weights[slot, : len(kept)] = terms.weights[kept]
+        self._hashes[slot, : len(hashes)], self._weights[slot, : len(hashes)] = hashes, weights
         self._items[slot] = item
         self._slots[item] = slot
-        self._waiting.add(slot)
 
     def slots(self, items: Sequence[int]) -> Ints:
         """Each item's slot, or -1."""
@@ -60,13 +70,7 @@ class FreshTexts:
         cells = np.flatnonzero(self._hashes[: len(self)] == term_hash)
         return np.bincount(cells // TERMS, self._weights.ravel()[cells], len(self)).astype(float)
 
-    def vectors(self, space: Space) -> Floats:
-        """Each slot's vector in this space."""
-        if self._space is None or self._space() is not space:
-            self._space, self._waiting = weakref.ref(space), set(range(len(self)))
-        if self._waiting:
-            slots, self._waiting = list(self._waiting), set()
-            self._vectors[slots] = space.embed(
-                [Terms(self._hashes[slot], self._weights[slot]) for slot in slots]
-            )
+    @property
+    def vectors(self) -> Floats:
+        """Each slot's vector."""
         return self._vectors[: len(self)]

@@ -1,7 +1,8 @@
 """The text index as it is served."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.sparse import csr_array
 from eigenlink.models.cosines import unit_rows
 from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.interface import Ranking
+from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.linalg import top
 from eigenlink.models.text.fresh import FreshTexts
 from eigenlink.models.text.shelves import Shelves
@@ -32,20 +34,30 @@ class TextIndex:
     """
 
     space: Space
-    item_vectors: Floats  # the last row is zeros, for newer items
-    postings: csr_array  # terms by items
+    item_vectors: Floats  # the last row is zeros, for items that have no text
+    postings: csr_array  # terms by rows
     shelves: Shelves
+    rows: ItemRows = field(default_factory=ItemRows)
 
     @classmethod
-    def fit(cls, texts: Sequence[str]) -> Self:
-        """Index each item's text, which may be empty."""
+    def fit(
+        cls, texts: Sequence[str], items: Sequence[int] = (), hidden: Sequence[bool] = ()
+    ) -> Self:
+        """Index the texts of these items, in rising order; by default, of the items from 0 on.
+
+        A text that is `hidden` gets a vector, but has no part in the space or in any search.
+        """
         parsed = [terms_of(text) for text in (*texts, "")]
-        space = Space.fit(parsed)
+        searched = [
+            parsed[-1] if is_hidden else terms for terms, is_hidden in zip_longest(parsed, hidden)
+        ]
+        space = Space.fit(searched)
         vectors = space.embed(parsed)
-        (hashes, weights), starts = joined([_telling(terms, space) for terms in parsed])
+        (hashes, weights), starts = joined([_telling(terms, space) for terms in searched])
         cells = (weights, space.terms(hashes).astype(np.int32), starts)
         postings = csr_array(cells, (len(parsed), len(space.hashes))).T.tocsr()
-        return cls(space, vectors, postings, Shelves.fit(vectors[:, :TOPICS]))
+        rows = ItemRows(np.array(items, np.intp) if items else None)
+        return cls(space, vectors, postings, Shelves.fit(vectors[:, :TOPICS]), rows)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors for texts written after the fit; zeros for one without words."""
@@ -53,11 +65,11 @@ class TextIndex:
 
     def vectors(self, items: Ints, fresh: FreshTexts | None = None) -> Floats:
         """These items' unit vectors; zeros where there is no text."""
-        vectors = self.item_vectors.take(items, axis=0, mode="clip")
+        vectors = self.item_vectors.take(self.rows.of(items), axis=0, mode="clip")
         if fresh:
             slots = fresh.slots(items.tolist())
             held = slots >= 0
-            vectors[held] = fresh.vectors(self.space)[slots[held]]
+            vectors[held] = fresh.vectors[slots[held]]
         return vectors
 
     def suits(self, history: History, items: Ints, fresh: FreshTexts | None = None) -> Floats:
@@ -71,7 +83,8 @@ class TextIndex:
     def near(self, history: History, fresh: FreshTexts | None = None) -> Ints:
         """A few thousand items, among which are those that suit this history best."""
         read = self.vectors(history.items[-RECENT_EVENTS:], fresh)
-        shelved = self.shelves.near(history.weights[-RECENT_EVENTS:] @ read[:, :TOPICS])
+        taste = history.weights[-RECENT_EVENTS:] @ read[:, :TOPICS]
+        shelved = self.rows.items_at(self.shelves.near(taste))
         return np.union1d(shelved, fresh.items) if fresh else shelved
 
     def search(self, query: str, count: int, fresh: FreshTexts | None = None) -> Ranking:
@@ -88,15 +101,16 @@ class TextIndex:
             np.add.at(matches, self.postings.indices[span], share * self.postings.data[span])
         matched = np.flatnonzero(matches > 0)
         best = matched[top(matches[matched], count + WORD_MATCHES)]
-        items = np.union1d(best, self.shelves.near(meaning))
-        words, cosines = matches[items], self.item_vectors[items, :TOPICS] @ meaning
+        rows = np.union1d(best, self.shelves.near(meaning))
+        items, words = self.rows.items_at(rows), matches[rows]
+        cosines = self.item_vectors[rows, :TOPICS] @ meaning
 
         if fresh:
             current = ~np.isin(items, fresh.items)
             fresh_words = np.zeros(len(fresh))
             for term_hash, share in zip(hashes, shares, strict=True):
                 fresh_words += share * fresh.weights(term_hash)
-            fresh_cosines = fresh.vectors(self.space)[:, :TOPICS] @ meaning
+            fresh_cosines = fresh.vectors[:, :TOPICS] @ meaning
             items = np.concatenate([items[current], fresh.items])
             words = np.concatenate([words[current], fresh_words])
             cosines = np.concatenate([cosines[current], fresh_cosines])

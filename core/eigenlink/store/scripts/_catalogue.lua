@@ -4,7 +4,8 @@
 local function number_field(id) return string.sub(redis.sha1hex(id), 1, 28) end
 
 -- The number of each id, and the ids that have none yet, numbered as `add_items` will number them.
-local function numbers_of(ids)
+-- If `admits` says no to the position of a new id, that id gets no number.
+local function numbers_of(ids, admits)
   if #ids == 0 then return {}, {} end
   local fields = {}
   for i = 1, #ids do fields[i] = number_field(ids[i]) end
@@ -13,7 +14,7 @@ local function numbers_of(ids)
   for i = 1, #ids do
     if numbers[i] then
       numbers[i] = tonumber(numbers[i])
-    else
+    elseif not admits or admits(i) then
       numbers[i] = count + #new
       new[#new + 1] = ids[i]
     end
@@ -30,10 +31,14 @@ local function add_items(new)
   return first
 end
 
+local function read_entry(number)
+  local stored = call('HGET', prefix .. 'entries', number)
+  return stored and cmsgpack.unpack(stored) or {}
+end
+
 -- Sets fields of an item's entry; false clears one.
 local function change_entry(number, fields)
-  local stored = call('HGET', prefix .. 'entries', number)
-  local entry = stored and cmsgpack.unpack(stored) or {}
+  local entry = read_entry(number)
   if fields.listed and entry.listed then fields.listed = entry.listed end
   for name, value in pairs(fields) do entry[name] = value or nil end
   entry.deleted = entry.deleted or false  -- an empty table would be packed as an array
@@ -41,4 +46,13 @@ local function change_entry(number, fields)
   local revision = call('HINCRBY', meta, 'catalogue', 1)
   call('ZADD', prefix .. 'changed', revision, number)
   return revision
+end
+
+-- Removes all that is stored of an item, its id too. Its number is never given out again.
+local function forget(number)
+  call('HDEL', prefix .. 'numbers', number_field(call('LINDEX', prefix .. 'ids', number)))
+  call('LSET', prefix .. 'ids', number, '')
+  for _, hash in ipairs({'entries', 'texts', 'votes'}) do call('HDEL', prefix .. hash, number) end
+  call('HSET', meta, 'forgotten_at', change_entry(number, {deleted = true, forgotten = true}))
+  call('HINCRBY', meta, 'forgotten', 1)
 end

@@ -1,27 +1,33 @@
 #!lua
--- uses: history catalogue
--- Stores a batch of events, whole or not at all.
+-- uses: history catalogue tallies
+-- Stores a batch of events in one step.
 -- ARGV: the config tag that the batch was checked against, the packed rows, and then MessagePack:
 --   users; ids of items that the caller has no number for (a row names the k-th as NEW + k);
 --   items' other numbers, from before they were known to be one page;
---   retry ids by row; for each user whose archive was searched, how far; whether the key is public.
+--   retry ids by row; for each user whose archive was searched, how far; the revision of the
+--   catalogue that the numbers are from; and under the public key, each unknown id's daily quota.
+-- Returns the site's state, the rows that were stored before, the rows that are over a quota, and
+-- the users whose archives the caller must search first. With any of those, nothing is written.
 local ROW, NEW, UNDATED, NEGATIVE, KNOWN = 19, 2 ^ 31, 1, 1, 2
 local CRAWL_EVENTS, QUIET = 5000, -2  -- see models/live.py
-local STRANGERS_A_DAY, STRANGERS = 20000, 500000
 local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.unpack
 
-local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'strangers')
+local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'forgotten_at')
 if site[1] ~= ARGV[1] then return redis.error_reply('OUTDATED the settings have changed') end
 local rows, sequence = ARGV[2], tonumber(site[2])
-local users, unknown, aliases, retry_ids, searched, public = cmsgpack.unpack(ARGV[3])
-local numbers, new = numbers_of(unknown)
+local users, unknown, aliases, retry_ids, searched, catalogue, quotas = cmsgpack.unpack(ARGV[3])
+if catalogue < tonumber(site[4] or 0) then return redis.error_reply('OUTDATED an item has been forgotten') end
 if sequence + #rows / ROW >= 2 ^ 32 then return redis.error_reply('LIMIT a site holds 4 billion events') end
-if public and #new > 0 then
-  local today = call('GET', prefix .. 'strangers') or 0
-  if today + #new > STRANGERS_A_DAY or site[4] + #new > STRANGERS then
-    return redis.error_reply('LIMIT the public key may add 20,000 items a day, and 500,000 in all')
-  end
+
+local used = {}  -- of each quota, by this batch
+local function is_within_quota(position)
+  local name, limit = unpack(quotas[position])
+  local count = (used[name] or 0) + 1
+  if count + (call('GET', prefix .. 'quota:' .. name) or 0) > limit then return false end
+  used[name] = count
+  return true
 end
+local numbers, new = numbers_of(unknown, quotas and is_within_quota)
 
 -- Whether a record starts with these bytes.
 local function holds(records, start)
@@ -30,10 +36,16 @@ local function holds(records, start)
   return at ~= nil
 end
 
-local function holds_any(head, items)
+-- Whether a head holds any of these items, whether it holds this very event under one of them, and
+-- whether its archive may hold any.
+local function find_aliases(head, items, record)
+  local in_head, has_event, in_archive = false, false, false
   for _, item in ipairs(items) do
-    if holds(head.records, pack('<I', item)) or may_be_sealed(head, item) then return true end
+    in_head = in_head or holds(head.records, pack('<I', item))
+    has_event = has_event or holds(head.records, pack('<I', item) .. sub(record, 5, 15))
+    in_archive = in_archive or may_be_sealed(head, item)
   end
+  return in_head, has_event, in_archive
 end
 
 -- What the batch needs of a user: their last four items, most recent first, where a run of one
@@ -56,12 +68,10 @@ end
 
 local stored, states = call_over('HMGET', heads, users), {}
 local opened, dated, retried = {}, {}, {}  -- what this batch has already brought
-local steps, step_count, skipped, to_search = {}, 0, {}, {}
+local steps, step_count, skipped, refused, to_search = {}, 0, {}, {}, {}
+local changes = {}  -- to the tallies
 
-for row = 0, #rows / ROW - 1 do
-  local at = row * ROW + 1
-  local position, item, seconds, rest, flags, note = unpack_at('<HIIc7BB', rows, at)
-  if item >= NEW then item = numbers[item - NEW + 1] end
+local function take(row, at, position, item, seconds, rest, flags, note)
   local user = states[position + 1]
   if not user then
     user = open_user(stored[position + 1])
@@ -70,6 +80,12 @@ for row = 0, #rows / ROW - 1 do
   local head, record = user[HEAD], pack('<IIc7BI', item, seconds, rest, flags, sequence + 1)
   local in_head = head and holds(head.records, sub(record, 1, 4))
   local in_archive = head and may_be_sealed(head, item)
+  local has_event = false
+  if head and aliases[item] then
+    local alias_in_head, alias_in_archive
+    alias_in_head, has_event, alias_in_archive = find_aliases(head, aliases[item], record)
+    in_head, in_archive = in_head or alias_in_head, in_archive or alias_in_archive
+  end
 
   local repeated, retry_id = note == KNOWN, retry_ids[row]
   if retry_id then
@@ -79,7 +95,7 @@ for row = 0, #rows / ROW - 1 do
   if not repeated and flags % 2 ~= UNDATED then
     local identity = sub(record, 1, 15)
     local key = sub(rows, at, at + 1) .. identity
-    repeated = dated[key] or (in_head and holds(head.records, identity))
+    repeated = dated[key] or has_event or (in_head and holds(head.records, identity))
     dated[key] = true
     -- Searching an archive here would hold up every other client, so the caller does it.
     if in_archive and seconds <= head.newest and searched[position] ~= head.archive .. ':' .. head.chunks then
@@ -92,7 +108,8 @@ for row = 0, #rows / ROW - 1 do
   else
     local count, pair, last = user[COUNT] + 1, item * 16384 + position, user[1]
     sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
-    local is_repeat = in_head or in_archive or opened[pair] or head and aliases[item] and holds_any(head, aliases[item])
+    local is_repeat = in_head or in_archive or opened[pair]
+    changes[item] = (changes[item] or 0) + (is_repeat and 1 or VISITOR + 1)
     if not is_repeat and note ~= NEGATIVE then
       step_count = step_count + 1
       local before = user[HELD] + count > CRAWL_EVENTS and QUIET or last
@@ -103,22 +120,34 @@ for row = 0, #rows / ROW - 1 do
   end
 end
 
+for row = 0, #rows / ROW - 1 do
+  local at = row * ROW + 1
+  local position, item, seconds, rest, flags, note = unpack_at('<HIIc7BB', rows, at)
+  if item >= NEW then item = numbers[item - NEW + 1] end
+  if item then
+    take(row, at, position, item, seconds, rest, flags, note)
+  else
+    refused[#refused + 1] = row
+  end
+end
+
 if next(to_search) then
   local positions = {}
   for user in pairs(to_search) do positions[#positions + 1] = user end
-  return {state(), {}, positions}
+  return {state(), {}, {}, positions}
 end
 
 local count = sequence - site[2]
-if count == 0 then return {state(), skipped, {}} end
+if count == 0 then return {state(), skipped, refused, {}} end
 
 if #new > 0 then
   local first = add_items(new)
-  if public then
+  if quotas then
     for number = first, first + #new - 1 do change_entry(number, {stranger = true}) end
-    call('HINCRBY', meta, 'strangers', #new)
-    call('INCRBY', prefix .. 'strangers', #new)
-    call('EXPIRE', prefix .. 'strangers', 86400, 'NX')
+  end
+  for name, items in pairs(used) do
+    call('INCRBY', prefix .. 'quota:' .. name, items)
+    call('EXPIRE', prefix .. 'quota:' .. name, 86400, 'NX')
   end
 end
 
@@ -138,5 +167,5 @@ for retry_id, is_new in pairs(retried) do
   if is_new then call('SET', prefix .. 'id:' .. retry_id, 1, 'EX', 86400) end
 end
 call('HINCRBY', meta, 'sequence', count)
-feed(table.concat(steps), call('HINCRBY', meta, 'events', count))
-return {state(), skipped, {}}
+feed(table.concat(steps), tally(changes, count))
+return {state(), skipped, refused, {}}

@@ -2,12 +2,14 @@
 -- All that a read needs, in one round trip.
 -- ARGV: how far the caller has read the feed (or -1 for none of it); a user; one of their caches.
 local ends = call('HMGET', meta, 'feed_end', 'steps')
-local from, entries = tonumber(ARGV[1]), {}
+local from, entries, tallies = tonumber(ARGV[1]), {}, false
 if from >= 0 and from < tonumber(ends[1]) then
   entries = call('LRANGE', prefix .. 'feed', from - ends[1], -1)
+  -- The feed has dropped steps that the caller has not read, so it needs the visitors in them.
+  if #entries < ends[1] - from then tallies = call('GET', prefix .. 'tallies') end
 end
 local head, cached = false, false
 if ARGV[2] ~= '' then head = call('HGET', prefix .. 'heads', ARGV[2]) end
 if head and ARGV[3] == 'list' then cached = call('GET', prefix .. 'list:' .. ARGV[2]) end
 if head and ARGV[3] == 'folded' then cached = call('HGET', prefix .. 'folded', ARGV[2]) end
-return {state(), tonumber(ends[1]), tonumber(ends[2]), entries, head, cached}
+return {state(), tonumber(ends[1]), tonumber(ends[2]), entries, tallies, head, cached}

@@ -1,15 +1,18 @@
 #!lua flags=allow-oom
--- uses: history
+-- uses: history catalogue tallies
 -- Replaces whole histories, if none has changed since it was read. No records erases the user.
--- ARGV: steps for the feed; the time; then user, revision (or '' for any), records.
+-- ARGV: steps for the feed; the time; MessagePack of the changes to the tallies, and of the pages
+-- to forget if no event is left on them, each as its item numbers; then user, revision (or '' for
+-- any), records.
+local changes, orphans = cmsgpack.unpack(ARGV[3])
 local old = {}
-for i = 3, #ARGV, 3 do
+for i = 4, #ARGV, 3 do
   old[i] = read_head(call('HGET', heads, ARGV[i]))
   if ARGV[i + 1] ~= '' and old[i].revision ~= tonumber(ARGV[i + 1]) then return 0 end
 end
 
 local revision, growth = call('HINCRBY', meta, 'revision', 1), 0
-for i = 3, #ARGV, 3 do
+for i = 4, #ARGV, 3 do
   local user, head, records = ARGV[i], old[i], ARGV[i + 2]
   growth = growth + (#records - #head.records - head.chunks * CHUNK_BYTES) / RECORD
   if call('EXISTS', prefix .. 'frozen') == 1 then  -- a backup is under way: see freeze.lua
@@ -28,7 +31,23 @@ for i = 3, #ARGV, 3 do
     if call('HGET', meta, 'model') ~= '' then call('SADD', prefix .. 'dirty', user) end
   end
 end
-feed(ARGV[1], call('HINCRBY', meta, 'events', growth))
+feed(ARGV[1], tally(changes, growth))
+
+-- What the owner has listed, hidden, deleted or boosted is theirs, and stays.
+local function is_unused(numbers)
+  for _, number in ipairs(numbers) do
+    if not has_no_events(number) then return false end
+    local entry = read_entry(number)
+    if entry.listed or entry.hidden or entry.deleted or (entry.boost or 1) ~= 1 then return false end
+  end
+  return true
+end
+
+for _, numbers in ipairs(orphans) do
+  if is_unused(numbers) then
+    for _, number in ipairs(numbers) do forget(number) end
+  end
+end
 call('HINCRBY', meta, 'rewrites', 1)
 call('HSETNX', meta, 'erased_at', ARGV[2])
 return 1
