@@ -10,6 +10,7 @@ from eigenlink.store import backup_restoring
 from eigenlink.store.backup_file import Backup, Users
 from eigenlink.store.backup_restoring import restore
 from eigenlink.store.connection import Database
+from eigenlink.store.sites import FORMAT
 from tests.support import traffic
 from tests.support.processes import redis_server
 
@@ -57,7 +58,7 @@ def test_a_flipped_bit_is_refused_or_changes_no_data(saved, backups):
 
 
 def test_a_newer_format_is_refused(saved, backups):
-    backups.path.write_bytes(saved.replace(b"format 1", b"format 12", 1))
+    backups.path.write_bytes(saved.replace(b"format %d" % FORMAT, b"format 12", 1))
     with pytest.raises(InvalidError, match=r"format 12.*upgrade"):
         Backup(backups.path)
 
