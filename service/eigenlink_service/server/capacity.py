@@ -28,11 +28,14 @@ class Connections(Generic[M]):
         self._kept: set[M] = set()
         self._others: OrderedDict[M, None] = OrderedDict()
 
+    def __len__(self) -> int:
+        return len(self._kept) + len(self._others)
+
     def all(self) -> list[M]:
         return [*self._kept, *self._others]
 
     def add(self, connection: M) -> None:
-        if len(self._kept) + len(self._others) >= self._limit:
+        if len(self) >= self._limit:
             self._others.popitem(last=False)[0].abort()
         self._others[connection] = None
 

@@ -6,13 +6,13 @@ import resource
 import socket
 import time
 from contextlib import suppress
-from functools import partial
 
 import uvloop
 from gunicorn.workers.base import Worker
 
+from eigenlink_service.server.acceptor import Acceptor
 from eigenlink_service.server.capacity import Connections
-from eigenlink_service.server.connection import Connection, Shared
+from eigenlink_service.server.connection import Shared
 
 MAX_CONNECTIONS = 5000
 BODY_LIMIT = "eigenlink.body_limit"  # the name of `Shared.body_limit` among the app's extensions
@@ -28,26 +28,20 @@ class BufferingWorker(Worker):  # type: ignore[misc]
         shared = Shared(
             self.wsgi, self.wsgi.extensions[BODY_LIMIT], Connections(_most_connections())
         )
-        servers = [
-            await asyncio.get_running_loop().create_server(
-                partial(Connection, shared),
-                sock=socket.socket(fileno=os.dup(listener.fileno())),
-                backlog=self.cfg.backlog,
-            )
-            for listener in self.sockets
-        ]
+        listeners = (socket.socket(fileno=os.dup(each.fileno())) for each in self.sockets)
+        acceptors = [Acceptor(listener, shared) for listener in listeners]
         next_tick = 0.0
         while self.alive and self.ppid == os.getppid():
             if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + 1
                 self.notify()
+                for acceptor in acceptors:
+                    acceptor.tick()
                 for connection in shared.connections.all():
                     connection.tick()
             await asyncio.sleep(_POLL_SECONDS)
 
         shared.is_stopping = True
-        for server in servers:
-            server.close()
         deadline = time.monotonic() + self.cfg.graceful_timeout - 1  # before gunicorn kills it
         while time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)  # a connection that was just accepted gets to speak
