@@ -58,6 +58,10 @@ def install(app: Flask) -> None:
 
 
 def problem_response(error: Exception, path: str) -> Response:
+    if isinstance(error, MemoryError):
+        error = errors.UnavailableError(
+            "the API is out of memory: try again, with a smaller request if this one was large"
+        )
     if isinstance(error, HTTPException):
         status, detail = error.code or 500, error.description or ""
         headers = {name: value for name, value in error.get_headers() if name == "Allow"}

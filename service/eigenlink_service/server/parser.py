@@ -37,7 +37,7 @@ class RequestParser:
     def __init__(self, base_environ: WSGIEnvironment) -> None:
         self.complete: deque[Request] = deque()
         self.partial: Request | None = None  # its head has arrived, and its body not yet
-        self.error: exceptions.HTTPException | None = None  # what follows the complete requests
+        self.error: Exception | None = None  # what follows the complete requests
         self._base_environ = base_environ
         self._parser = httptools.HttpRequestParser(self)
         self._target = b""
@@ -59,6 +59,8 @@ class RequestParser:
         try:
             self._parse(data)
         except httptools.HttpParserError as error:
+            if isinstance(error.__context__, MemoryError):  # no fault of the client's
+                self.error = MemoryError()
             self.error = self.error or exceptions.BadRequest(f"this is not valid HTTP: {error}")
         if self._head_bytes > MAX_HEAD_BYTES:
             self.error = exceptions.RequestHeaderFieldsTooLarge(
