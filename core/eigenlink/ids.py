@@ -65,6 +65,8 @@ def item_id(value: str | int, field: str = "item") -> str:
 def without_parameters(path: str) -> str:
     """A path and query, without the parameters that track a visitor or hold their session."""
     address, _, query = _without_session(path).partition("?")
+    if not query:
+        return address
     kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
     return f"{address}?{kept}" if kept else address
 

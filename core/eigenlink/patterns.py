@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import groupby
 from urllib.parse import unquote
 
 from ada_url import URL
@@ -65,18 +66,23 @@ class PagePatterns:
         self._patterns, self._origins, self._own_sites = patterns, origins, sites_of(origins)
         globs = [each for pattern in patterns for each in _globs(pattern.strip())]
         self._urls = _any_of(each.removeprefix("//") for each in globs if each.startswith("//"))
+        self._has_urls = any(each.startswith("//") for each in globs)
         self._starts = _any_of(each for each in globs if not each.startswith(("//", "*")))
-        # One search for all of these is much quicker than a leading wildcard in each.
-        self._parts = _any_of(each.lstrip("*") or "*" for each in globs if each.startswith("*"))
+        # A search is much quicker than a leading wildcard, if all that it seeks starts alike.
+        parts = sorted(each.lstrip("*") or "*" for each in globs if each.startswith("*"))
+        self._parts = [_any_of(alike) for _, alike in groupby(parts, _first_character)]
 
     def covers(self, item: str) -> bool:
         if (path := path_of(item)) is None:
             return False
         for spelling in _spellings(path):
             if (
-                (self._starts and self._starts.match(spelling))
-                or (self._parts and self._parts.search(spelling))
-                or (self._urls and any(self._urls.match(h + spelling) for h in self._hosts(item)))
+                self._starts.match(spelling)
+                or any(part.search(spelling) for part in self._parts)
+                or (
+                    self._has_urls
+                    and any(self._urls.match(h + spelling) for h in self._hosts(item))
+                )
             ):
                 return True
         return False
@@ -142,10 +148,13 @@ def _globs(pattern: str) -> list[str]:
     return [pattern]
 
 
-def _any_of(globs: Iterable[str]) -> re.Pattern[str] | None:
-    expression = "|".join(map(_expression, globs))
-    # A match must reach the end of a segment of the path.
-    return re.compile(f"(?:{expression})(?![^/?.])", re.DOTALL) if expression else None
+def _first_character(pattern: str) -> str:
+    return pattern.partition("]")[0] if pattern.startswith("[") else pattern[0]
+
+
+def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
+    """Any of these globs, up to the end of a segment of the path."""
+    return re.compile(f"(?:{'|'.join(map(_expression, globs)) or '(?!)'})(?![^/?.])", re.DOTALL)
 
 
 def _expression(pattern: str) -> str:

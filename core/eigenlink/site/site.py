@@ -187,10 +187,11 @@ class Site:
         if batch.public:
             self._doubt(batch.items)
         while True:
-            items = self.catalogue.resolve(batch.items)
+            items, state = self.catalogue.resolve(batch.items), self._state
             if str in map(type, items):
                 self.sync()  # another process may have just stored another spelling of the page
-                items = self.catalogue.resolve(batch.items)
+                if self._state != state:
+                    items = self.catalogue.resolve(batch.items)
             aliases, revision = self.catalogue.aliases_of(items), self.catalogue.revision
             try:
                 resolved = Resolved(items, aliases, revision, self._quota_of)

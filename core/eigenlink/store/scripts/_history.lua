@@ -54,7 +54,7 @@ local function feed(steps, events)
   local dropped = tonumber(marks[1])
   local spent = math.min(total - FEED_STEPS, tonumber(marks[2] or 0))
   local most = call('EXISTS', prefix .. 'lease:attended') == 1 and FEED_STEPS or MOST_FEED_STEPS
-  local limit = math.max(spent, total - math.max(most, events / 16))
+  local limit = math.max(spent, total - math.max(most, events / 24))
   for _ = 1, 20 + #steps / STEP do
     local size = dropped < limit and #call('LINDEX', key, 0) / STEP
     if not size or dropped + size > limit then break end

@@ -6,9 +6,12 @@ local tallies = prefix .. 'tallies'
 -- `changes` has, by item number, the change in its events plus VISITOR times that in its visitors.
 -- `events` is the change in the site's events. Returns how many the site holds now.
 local function tally(changes, events)
-  local arguments, n = {}, 0
+  -- Redis would print each number as a float, which costs more than the addition does.
+  local arguments, n, printed, format = {}, 0, {}, string.format
   for item, change in pairs(changes) do
-    arguments[n + 1], arguments[n + 2], arguments[n + 3], arguments[n + 4] = 'INCRBY', 'i64', item * 64, change
+    printed[change] = printed[change] or format('%d', change)
+    arguments[n + 1], arguments[n + 2] = 'INCRBY', 'i64'
+    arguments[n + 3], arguments[n + 4] = format('#%d', item), printed[change]
     n = n + 4
   end
   call_over('BITFIELD', tallies, arguments)
