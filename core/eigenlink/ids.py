@@ -26,9 +26,9 @@ _TRACKING = re.compile(
 )
 _SESSION = re.compile(
     r"(phpsessid|jsessionid|aspsessionid[a-z]*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid"
-    r"|cakephp|cgisessid|force_sid|moodlesession)="
+    r"|cakephp|cgisessid|force_sid|xtcsid|modsid)="
     # These names may also choose a page, as sid=7 does, so their value must look random.
-    r"|(sid|sessid|session|session_?id|sessionkey)=(?=[^&]*[0-9])(?=[^&]*[a-z])[0-9a-z]{20,}$"
+    r"|(sid|\w{0,20}sess(ion)?_?(id|key)?)=(?=[a-z]*[0-9])(?=[0-9]*[a-z])[0-9a-z]{16,}$"
     r"|s=[0-9a-f]{32}$",
     re.IGNORECASE,
 )
@@ -96,7 +96,7 @@ def checked_text(value: str | int, field: str, max_bytes: int) -> str:
 
 def shown(value: object) -> str:
     """A value as an error message quotes it: escaped, and cut short."""
-    text = repr(value)
+    text = repr(value[:80] if isinstance(value, str) else value)
     return text if len(text) <= 80 else f"{text[:77]}..."
 
 

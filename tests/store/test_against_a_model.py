@@ -3,9 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from eigenlink.store.tallies import TALLY
 
 T = 1_700_000_000
 USERS, ITEMS = ["ann", "bo", "cy"], ["a", "b", "c", "d"]
@@ -77,7 +80,11 @@ class Machine(RuleBasedStateMachine):
         assert status["backlog"] <= len(owners)
         visitors = Counter(item for _, item in {(e.user, e.item) for e in self.held})
         known = self.api.get("/v1/items")["items"]
-        assert {item["item"]: item["visitors"] for item in known if item["visitors"]} == visitors
+        assert {item["item"]: item["visitors"] for item in known} == visitors
+        site, events = self.api.site, Counter(event.item for event in self.held)
+        tallies = np.frombuffer(site.store.space.read("GET", "tallies") or b"", TALLY).tolist()
+        tallied = {id: tally for id, tally in zip(site.catalogue.ids, tallies, strict=False) if id}
+        assert tallied == {item: (visitors[item], events[item]) for item in events}
         for user in USERS:
             mine = sorted((e for e in self.held if e.user == user), key=lambda e: e.time or 2 * T)
             stored = [(e["item"], e["rating"]) for e in self.api.events_of(user)]

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from eigenlink.errors import InvalidError, NotFoundError
+from eigenlink.errors import FullError, InvalidError, NotFoundError
 from eigenlink.events import Rejection
 from eigenlink.ids import shown
 from eigenlink.items import Entry, ItemChange
@@ -60,8 +60,19 @@ def put_items(site: Site, changes: Sequence[ItemChange | InvalidError]) -> list[
                 row["has_text"] = bool(row["text"])
             for spelling in [known] if isinstance(known, str) else site.catalogue.spellings(known):
                 fields[spelling].update(row)
-        site.store.items.change(fields, withdrawing=all(row == _HIDING for row in rows))
+        _store(site, fields)
     return rejected
+
+
+def _store(site: Site, changes: dict[str, dict[str, Any]]) -> None:
+    """A Redis that is full takes nothing new, but what the changes hide is hidden all the same."""
+    try:
+        site.store.items.change(changes)
+    except FullError:
+        hiding = {item: _HIDING for item, fields in changes.items() if fields.get("hidden")}
+        site.store.items.change_many(hiding, withdrawing=True)
+        if changes != hiding:
+            raise
 
 
 def _lists(site: Site, known: int | str, row: dict[str, Any]) -> bool:

@@ -118,10 +118,11 @@ def _join_spellings(store: SiteStore, ids: list[str], entries: dict[int, Entry])
     # What the owner said of these is now on the joined item, and must not keep them from going.
     cleared = dict.fromkeys(("listed", "hidden", "deleted", "boost"))
     store.items.change_many({number: cleared for number in others if number in entries})
-    store.histories.forget_unused(others)
-    for first, *_ in pages.values():
-        if (id := _canonical(ids[first])) != ids[first]:
-            store.items.rename(first, id)
+    # They go, and so do the pages that erased users have left behind.
+    store.histories.forget_unused([number for group in pages.values() for number in group])
+    for number, id in enumerate(store.items.ids(0, len(ids))):
+        if _canonical(id) != id:
+            store.items.rename(number, _canonical(id))
     spelled = {n: e.spelling for n, e in entries.items() if e.spelling and n < len(ids)}
     store.items.change_many({n: {"spelling": _canonical(id)} for n, id in spelled.items()})
 

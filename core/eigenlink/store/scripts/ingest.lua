@@ -142,8 +142,12 @@ if count == 0 then return {state(), skipped, refused, {}} end
 
 if #new > 0 then
   local first = add_items(new)
-  if quotas then
-    for number = first, first + #new - 1 do change_entry(number, {stranger = true}) end
+  for number = first, first + #new - 1 do
+    if not changes[number] then
+      forget(number)  -- only a retry named it, of an event that has been erased since
+    elseif quotas then
+      change_entry(number, {stranger = true})
+    end
   end
   for name, items in pairs(used) do
     call('INCRBY', prefix .. 'quota:' .. name, items)
