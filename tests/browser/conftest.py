@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -15,17 +16,20 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
+    """Starts a Chromium, with Playwright's options."""
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program,
-            args=["--disable-gpu", "--disable-quic"],
-            # Visitors have the back/forward cache, which Playwright turns off.
-            ignore_default_args=["--disable-back-forward-cache"],
-        )
+        args = ["--disable-gpu", "--disable-quic"]
+        yield partial(playwright.chromium.launch, executable_path=program, args=args)
+
+
+@pytest.fixture(scope="session")
+def browser(launch):
+    # Visitors have the back/forward cache, which Playwright turns off.
+    return launch(ignore_default_args=["--disable-back-forward-cache"])
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """The list, the rating and the prompt, as a visitor meets them."""
 
+import re
+
 from playwright.sync_api import expect
 
-from tests.browser.website import LIST, open_page, settle, titles, visitor
+from tests.browser.website import LIST, open_page, settle, titles, visitor, warnings_of
 from tests.support.clients import wait_for
 
 
@@ -48,7 +50,7 @@ def test_rating_by_click_and_key_on_the_sites_scale(website, page):
     website.default = "<eigenlink-rating></eigenlink-rating>"
     open_page(page, website.url("/first"))
     group = page.get_by_role("group", name="Rate this page")
-    for key in ("Tab", "5", "ArrowLeft"):
+    for key in ("Tab", "5", "ArrowLeft", "Enter"):
         page.keyboard.press(key)
     group.get_by_role("radio", name="1/5").click()
     expect(group.get_by_role("status")).to_have_text("Thank you")
@@ -96,3 +98,102 @@ def test_a_rating_adds_no_field_to_a_form_around_it(website, page):
         page.get_by_role("radio").nth(star).check()
     expect(page.get_by_role("radio", checked=True)).to_have_count(1)
     assert page.evaluate("[...new FormData(document.forms[0]).keys()]") == ["q"]
+
+
+def test_arrow_keys_over_the_stars_are_one_rating(website, page):
+    website.default = "<eigenlink-rating></eigenlink-rating>"
+    page.clock.install(time=0)
+    open_page(page, website.url("/first"))
+    user = visitor(page)
+    page.clock.pause_at(3600)
+    for key in ("Tab", "ArrowRight", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+        page.clock.run_for(700)
+    page.clock.resume()
+    expect(page.get_by_role("status")).to_have_text("Thank you")
+    assert website.ratings(user) == [4]
+
+    page.keyboard.press("ArrowLeft")
+    page.goto(website.elsewhere)
+    assert wait_for(lambda: website.ratings(user)[1:]) == [3]
+
+
+def test_a_prompt_in_two_tabs_takes_one_answer(website, context):
+    website.default = f"""<eigenlink-prompt></eigenlink-prompt>
+        <a href="{website.elsewhere}/good" onclick="return false">Good</a>"""
+    one, other, asleep = tabs = [context.new_page() for _ in range(3)]
+    asleep.add_init_script("addEventListener('storage', (e) => e.stopImmediatePropagation(), true)")
+    open_page(one, website.url("/links"))
+    one.get_by_role("link").click()
+    for tab in tabs:
+        open_page(tab, website.url("/links"))
+        expect(tab.get_by_role("group")).to_be_visible()
+
+    one.get_by_role("button", name="Outstanding").click()
+    expect(one.get_by_text("Thank you")).to_be_visible()
+    expect(other.get_by_role("group")).to_have_count(0)
+    asleep.get_by_role("button", name="Very poor").click()
+    settle(asleep)
+    assert website.ratings(visitor(one)) == [5]
+
+
+def test_a_refused_rating_gets_no_thanks_and_is_not_remembered(website, page):
+    warnings = warnings_of(page)
+    website.attributes = 'data-scale="10 50"'
+    website.default = f"""{LIST}<eigenlink-rating></eigenlink-rating><eigenlink-prompt>
+        </eigenlink-prompt><a href="{website.elsewhere}/good" onclick="return false">Good</a>"""
+    open_page(page, website.url("/first"))
+    page.get_by_role("link").click()
+    open_page(page, website.url("/first"))
+    page.get_by_role("radio").last.click()
+    page.get_by_role("button", name="Outstanding").click()
+    settle(page)
+
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+    expect(page.get_by_text("Thank you")).to_have_count(0)
+    assert any("outside this site's scale" in text for text in warnings)
+    assert not any(":rated:" in name for name in page.evaluate("Object.keys(localStorage)"))
+
+
+def test_the_console_says_why_a_list_is_empty(website, page):
+    warnings = warnings_of(page)
+    for path in ("/first", "/second"):
+        open_page(page, website.url(path))
+    website.api.visit("ann", website.url("/rare"))
+    open_page(page, website.url("/third"))
+    assert any("min_visitors" in text for text in warnings)
+
+    website.api.put({"item": "sku-7"})
+    open_page(page, website.url("/fourth"))
+    assert any("no link" in text for text in warnings)
+
+
+def test_stars_show_in_a_browser_that_lacks_newer_features(website, page):
+    """Chromium plays an older browser: the features are deleted, and the CSS for them spoiled."""
+
+    def as_an_old_browser_reads_it(route):
+        response = route.fetch()
+        script, spoiled = re.subn(r'(?<=[☆★]") ?/|:has(?=\()', ":unknown", response.text())
+        assert spoiled == 3
+        route.fulfill(response=response, body=script)
+
+    page.route("**/eigenlink.js", as_an_old_browser_reads_it)
+    page.add_init_script(
+        """delete String.prototype.toWellFormed; delete AbortSignal.timeout;
+        delete Document.prototype.adoptedStyleSheets; delete Element.prototype.ariaLabel;
+        delete Element.prototype.role; delete Array.prototype.findLast"""
+    )
+    website.default = "<eigenlink-rating></eigenlink-rating>"
+    open_page(page, website.url("/first"))
+    page.get_by_role("radio", name="3/5").click()
+    expect(page.get_by_role("status")).to_have_text("Thank you")
+    drawn = "(labels) => labels.map((label) => getComputedStyle(label, '::before').content[1])"
+    assert "".join(page.locator("label").evaluate_all(drawn)) == "★★★☆☆"
+
+
+def test_the_elements_work_inside_a_shadow_root(website, page):
+    website.api.put({"item": "/other", "title": "Other"})
+    website.default = f'<div><template shadowrootmode="open">{LIST}</template></div>'
+    page.goto(website.url("/first"))
+    expect(page.get_by_role("link")).to_have_text(["Other"])
+    expect(page.locator("ol")).to_have_css("padding", "0px")

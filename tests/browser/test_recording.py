@@ -124,8 +124,8 @@ def test_a_refused_list_or_event_does_not_take_the_other_with_it(website, page):
     website.api.put({"item": website.url("/other"), "title": "Other"})
     website.pages = {
         "/bad-list": '<eigenlink-list n="0"></eigenlink-list>',
-        "/bad-event": f"""<meta name="robots" content="noindex">{LIST}
-            <script>eigenlink = [["identify", "bad"], ["record", {{type: "typo"}}]]</script>""",
+        "/bad-event": f'<meta name="robots" content="noindex">{LIST}'
+        + early(("identify", "bad"), ("record", {"type": "typo"})),
     }
     for path in website.pages:
         open_page(page, website.url(path))
@@ -177,3 +177,23 @@ def test_a_title_that_was_cut_inside_an_emoji_loses_no_visit(website, page):
     website.default = r"<script>document.title = 'Jazz \ud83c'</script>"
     open_page(page, website.url("/first"))
     assert website.history(visitor(page)) == ["/first"]
+
+
+def test_a_double_click_on_a_link_is_one_visit(website, page):
+    website.default = f'<a href="{website.elsewhere}/slow" onclick="return false">slow</a>'
+    open_page(page, website.url("/links"))
+    page.get_by_role("link").dblclick()
+    page.get_by_role("link").click()
+    settle(page)
+    assert website.history(visitor(page)) == ["/links", f"{website.elsewhere}/slow"]
+
+
+def test_error_pages_are_not_recorded(website, page):
+    website.statuses = {"/missing": 404, "/broken": 500}
+    website.pages = {
+        "/soft": "<script>document.title = 'Page not found | Jazz'</script>",
+        "/article": "<script>document.title = 'What a 404 means | Jazz'</script>",
+    }
+    for path in (*website.statuses, *website.pages):
+        open_page(page, website.url(path))
+    assert website.history(visitor(page)) == ["/article"]

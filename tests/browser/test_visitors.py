@@ -38,7 +38,7 @@ def test_before_consent_lists_follow_the_page_and_nothing_is_kept(website, gate,
 
 
 def test_an_opt_out_lasts(website, page):
-    website.pages["/first"] = LIST + "<script>eigenlink = [['consent', false]]</script>"
+    website.pages["/first"] = LIST + early(("consent", False))
     for path in ("/first", "/second"):
         open_page(page, website.url(path))
     assert list(stored(page).values()) == ["false"]
@@ -184,3 +184,40 @@ def test_the_next_persons_consent_does_not_wake_the_last_ones_account(website, c
     left_open.evaluate("eigenlink.record({item: '/next'})")
     settle(left_open)
     assert (website.history(user), website.history("member")) == (["/logout", "/next"], [])
+
+
+def test_forget_after_a_withdrawal_erases_or_says_that_it_could_not(website, page):
+    website.default = LIST + early(("identify", website.token("member")))
+    open_page(page, website.url("/first"))
+    assert page.evaluate("eigenlink.consent(false); eigenlink.forget()") is True
+    assert website.api.status()["users"] == 0
+
+    website.default = LIST + early(("consent", True))
+    open_page(page, website.url("/second"))
+    assert page.evaluate("eigenlink.consent(false); eigenlink.forget()") is True
+    assert website.api.status()["users"] == 0
+
+    open_page(page, website.url("/third"))
+    user, website.default = visitor(page), LIST
+    page.evaluate("eigenlink.consent(false)")
+    open_page(page, website.url("/fourth"))
+    assert page.evaluate("eigenlink.forget()") is False
+    assert website.history(user) == ["/third"]
+
+
+def test_forget_does_not_claim_an_account_that_this_page_has_no_token_for(website, page):
+    website.pages["/mine"] = early(("identify", website.token("member")))
+    for path in ("/mine", "/settings"):
+        open_page(page, website.url(path))
+    assert page.evaluate("new Promise((done) => eigenlink.push(['forget', done]))") is False
+
+
+def test_waiting_for_consent_fails_safe_when_the_browser_clears_its_storage(website, page):
+    website.attributes = 'data-consent="wait"'
+    for path, is_given in (("/yes", True), ("/no", False)):
+        open_page(page, website.url(path))
+        page.evaluate("(isGiven) => eigenlink.consent(isGiven)", is_given)
+        settle(page)
+        page.evaluate("localStorage.clear()")
+        open_page(page, website.url("/a-week-later"))
+        assert (stored(page), website.api.status()["events"]) == ({}, 1)

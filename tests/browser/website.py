@@ -71,6 +71,8 @@ class Website:
     def __init__(self, api, service):
         self.api, self.service = api, service
         self.pages, self.default, self.attributes, self.headers = {}, LIST, "", {}
+        self.tag = '<script src="{script}" data-key="{key}" {attributes} async></script>'
+        self.statuses = {}  # by path, where it is not 200
 
     def open_on(self, port):
         self.origin, self.elsewhere = f"http://localhost:{port}", f"http://127.0.0.1:{port}"
@@ -78,14 +80,16 @@ class Website:
 
     def __call__(self, environ, start_response):
         request = Request(environ)
+        script, key = f"{self.service}/eigenlink.js", self.settings["public_key"]
         html = (
             f'<!doctype html><link rel="icon" href="data:,"><title>Page {request.path}</title>'
-            f'<script src="{self.service}/eigenlink.js" data-key="{self.settings["public_key"]}" '
-            f"{self.attributes} defer></script>{self.pages.get(request.path, self.default)}"
+            + self.tag.format(script=script, key=key, attributes=self.attributes)
+            + self.pages.get(request.path, self.default)
         )
         if request.host_url.startswith(self.elsewhere):
             html = "<title>Another site</title>"
-        return Response(html, headers=self.headers, mimetype="text/html")(environ, start_response)
+        status = self.statuses.get(request.path, 200)
+        return Response(html, status, self.headers, "text/html")(environ, start_response)
 
     def url(self, path):
         return self.origin + path
@@ -112,8 +116,8 @@ class Website:
 
 
 def early(*calls):
-    """Calls that a page makes before the script has loaded."""
-    return f"<script>(window.eigenlink ||= []).push(...{list(map(list, calls))})</script>"
+    """Calls that a page makes whether or not the script has loaded."""
+    return f"<script>(window.eigenlink ||= []).push(...{json.dumps(calls)})</script>"
 
 
 def stored(page):
@@ -130,7 +134,7 @@ def settle(page):
     """Waits until the script has started, and the service has answered all that it has to send."""
     page.wait_for_function(
         """() => window.eigenlink?.forget
-          && !Object.keys(localStorage).some((name) => /:(event|shown|erase):/.test(name))
+          && !Object.keys(localStorage).some((name) => /:(event|shown|merge|erase):/.test(name))
           && ![...document.querySelectorAll("eigenlink-list")].some((list) => list.question)""",
         polling=20,
     )
@@ -139,6 +143,13 @@ def settle(page):
 def open_page(page, url):
     page.goto(url)
     settle(page)
+
+
+def warnings_of(page):
+    """A list that fills with what the page writes to its console from now on."""
+    texts = []
+    page.on("console", lambda message: texts.append(message.text))
+    return texts
 
 
 def titles(page):

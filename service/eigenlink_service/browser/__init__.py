@@ -4,30 +4,16 @@ import gzip
 from importlib.resources import files
 
 from flask import Blueprint, Response, request
-from rjsmin import jsmin
 from werkzeug.wrappers import Response as AnyResponse
 
 # Its address holds no version, so an upgrade must reach browsers by itself, within the hour.
 # Meanwhile a stale copy is used at once, and also while the service is down.
 CACHE_CONTROL = "public, max-age=3600, stale-while-revalidate=86400, stale-if-error=86400"
 
-# The files in `script/`, in the order in which they run. They share one scope.
-PARTS = (
-    "basics", "storage", "visitor", "service", "page",
-    "elements", "list", "rating", "styles", "api",
-)  # fmt: skip
-
-
-def joined_script() -> bytes:
-    """The parts inside one function, so that the page sees none of their names, and minified."""
-    parts = "".join((files(__name__) / f"script/{name}.js").read_text("utf-8") for name in PARTS)
-    once = 'if (customElements.get("eigenlink-list")) return;'  # a page may hold the tag twice
-    return bytes(jsmin(f"(() => {{ {once} {parts} }})();".encode()))
-
 
 def blueprint() -> Blueprint:
     routes = Blueprint("browser", __name__)
-    plain = joined_script()
+    plain = (files(__name__) / "eigenlink.min.js").read_bytes()  # see `build`
     packed = gzip.compress(plain, mtime=0)
 
     @routes.get("/eigenlink.js")

@@ -1,19 +1,21 @@
 // The script's options, and small helpers that every part uses.
 
-const { src, dataset: options } = document.currentScript;
+const { src, dataset } = document.currentScript;
+// A tag manager may strip `data-*`, so each option may also stand in the script's URL.
+const options = { ...Object.fromEntries(new URL(src).searchParams), ...dataset };
+// How this document was loaded: its status, and whether it came from a cache.
+const [arrival = {}] = performance.getEntriesByType("navigation");
 const MINUTE = 60e3;
-// The service remembers an event's id for a day. After that, a retry could count twice.
-const NEARLY_A_DAY = 23 * 60 * MINUTE;
-const MOST_KEPT = 200;
-const BATCH = 20;
-const LEAST_SECONDS = 3;
+const DAY = 24 * 60 * MINUTE;
 
 const warn = (cause) => console.warn("Eigenlink:", cause);
 const ignore = () => {};
-const all = (selector) => [...document.querySelectorAll(selector)];
-const lists = () => all("eigenlink-list");
-const isWeb = (url) => url?.match(/^https?:/);
+const isWeb = (url) => /^https?:/.test(url);
 const random = () =>
   [...crypto.getRandomValues(new Uint8Array(16))]
     .map((byte) => byte.toString(16).padStart(2, "0"))
     .join("");
+
+// Half an emoji, from a site's own cut, would spoil the JSON of the whole batch.
+const shortened = (text) =>
+  [...text.replace(/\p{Cs}/gu, "").trim().replace(/\s+/g, " ")].slice(0, 300).join("");

@@ -1,46 +1,43 @@
 // What the elements share. They have no shadow root, so the site's own styles reach them.
 
-// Text only ever goes in as a text node.
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
+// Every element that is in the page, also inside a site's own shadow roots.
+const connected = new Set();
+const elements = (type) => [...connected].filter((element) => element instanceof type);
 
-const cite = (title) => make("cite", { dir: "auto" }, title);
-
-function redraw() {
-  hasLeft = false;
-  for (const element of all("eigenlink-list,eigenlink-rating,eigenlink-prompt")) element.update();
-}
-
-// `count` ratings, evenly spread from the lowest to the highest.
-function ratings(count) {
-  const [low, high] = (options.scale ?? "1 5").split(" ").map(Number);
-  const step = (high - low) / (count - 1);
-  return Array.from({ length: count }, (_, index) => +(low + step * index).toFixed(2));
-}
-
-const ratingOf = (item) =>
-  notes("rated", Infinity).findLast(({ value }) => value.item === item)?.value.rating;
-
-function rate(item, rating) {
-  note("rated", { item, rating });
-  record({ item, rating });
-  for (const list of lists()) list.update();
+function redraw(type = Part) {
+  for (const element of elements(type)) element.update();
 }
 
 class Part extends HTMLElement {
   connectedCallback() {
+    connected.add(this);
+    addStyles(this.getRootNode());
     this.update();
+  }
+  disconnectedCallback() {
+    connected.delete(this);
   }
   attributeChangedCallback() {
     this.update();
   }
   update() {
-    if (page) this.draw();
+    if (page && connected.has(this)) this.draw();
   }
   option(name, otherwise) {
     return this.getAttribute(name) ?? otherwise;
   }
 }
+
+// Functions become handlers, and the rest attributes. Text only ever goes in as a text node.
+function make(tag, attributes, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element[name] = value;
+    else element.setAttribute(name, value);
+  }
+  element.append(...children);
+  return element;
+}
+
+const cite = (title) => make("cite", { dir: "auto" }, title);
+const commaList = (text) => text.split(",").map((part) => part.trim());

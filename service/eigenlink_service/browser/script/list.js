@@ -1,6 +1,5 @@
 // <eigenlink-list>: links for this visitor.
 
-const tags = (text) => text.split(",").map((tag) => tag.trim());
 const ids = (text) => text.match(/\S+/g) ?? [];
 const FILTERS = {
   n: Number,
@@ -12,9 +11,9 @@ const FILTERS = {
   diversity: Number,
   "max-age": Number,
   "include-seen": (text) => text !== "false",
-  tag: tags,
-  "any-tag": tags,
-  "not-tag": tags,
+  tag: commaList,
+  "any-tag": commaList,
+  "not-tag": commaList,
   among: ids,
   exclude: ids,
 };
@@ -49,22 +48,23 @@ class List extends Part {
       if (text !== undefined) fields[name.replace("-", "_")] = FILTERS[name](text);
     }
     if (batch.length) fields.events = asEvents(batch);
-    const route = kind === "recommended" ? "recommendations" : kind;
-    const answer = await call(route, { ...fields, ...visitor() });
-    if (answer) discard(batch);
+    const path = kind === "recommended" ? "recommendations" : kind;
+    const answer = await call(path, { ...fields, ...visitor() });
+    if (answer) finishEvents(batch, answer);
     if (question !== this.question || (!answer && batch.length)) return;
     this.question = undefined;
     if (answer) this.show(answer, because);
   }
 
-  show({ items, titles, source, list }, because) {
+  show({ items, titles, source, list, note: whyShort }, because) {
     const rows = items.flatMap(({ item, title, because: reasons }) => {
       if (!isWeb(item) && item[0] !== "/") return [];
-      const link = make("a", { href: item, dir: "auto" }, title || item);
-      link.dataset.item = item;
+      const link = make("a", { href: item, dir: "auto", "data-item": item }, title || item);
       const reason = reasons?.map((own) => titles?.[own]).find(Boolean);
       return make("li", {}, link, reason ? make("small", {}, `${because} `, cite(reason)) : "");
     });
+    if (rows.length < items.length) warn("items that are no URL or path have no link to show");
+    if (!rows.length && whyShort) warn(whyShort);
     const links = make("ol", {}, ...rows);
     const hadFocus = this.matches(":focus-within");
     this.querySelector("ol")?.remove();

@@ -1,5 +1,9 @@
 // Storage: localStorage, or this page's memory where that is blocked or full.
 
+const MOST_KEPT = 200;
+// The service remembers an event's id for a day. After that, a retry could count twice.
+const NEARLY_A_DAY = DAY - 60 * MINUTE;
+
 // The site's name, which stays when its key is rotated.
 const prefix = `eigenlink:${options.key?.slice(3, -41)}:`;
 const memory = {};
@@ -10,7 +14,7 @@ try {
 
 const load = (name) => JSON.parse(memory[prefix + name] ?? disk[prefix + name] ?? null);
 const names = (start) =>
-  [...Object.keys(disk), ...Object.keys(memory)]
+  Object.keys({ ...disk, ...memory })
     .filter((name) => name.startsWith(prefix + start))
     .map((name) => name.slice(prefix.length))
     .sort();
@@ -21,6 +25,7 @@ function remove(name) {
 }
 
 function save(name, value) {
+  delete memory[prefix + name];
   try {
     disk[prefix + name] = JSON.stringify(value);
   } catch {
@@ -28,19 +33,21 @@ function save(name, value) {
   }
 }
 
-// Each note has a key of its own, so that tabs never overwrite each other's.
+// A note is one entry of a stored list, with the user whom it belongs to. Each has a key of its
+// own, so that tabs never overwrite each other's.
 let noted = 0;
-function note(kind, value) {
+function note(kind, value, owner) {
   noted = Math.max(noted + 1, Date.now());
-  save(`${kind}:${noted}:${random()}`, { value, owner: account });
+  save(`${kind}:${noted}:${random()}`, { value, owner });
 }
 
-// This visitor's notes of one kind, oldest first. An account's wait until it is identified.
+// The notes of one kind, oldest first. Those that are too old or too many are removed.
 const notes = (kind, maxAge = NEARLY_A_DAY) =>
   names(`${kind}:`).flatMap((name, index, { length }) => {
-    const { value, owner = account } = load(name) ?? {};
+    const stored = load(name);
     if (length - index > MOST_KEPT || Date.now() - name.split(":")[1] > maxAge) remove(name);
-    else if (value && owner === account) return { name, value };
+    else if (stored) return { name, ...stored };
     return [];
   });
+
 const discard = (some) => some.forEach(({ name }) => remove(name));
