@@ -13,7 +13,7 @@ from eigenlink.events import Event
 from eigenlink.site import Sites
 from eigenlink.store.connection import Database
 from eigenlink_service.app import create_app
-from tests.browser.website import settle, visitor
+from tests.browser.website import listening, open_page, settle, visitor
 from tests.support.clients import wait_for
 from tests.support.processes import Served, redis_server, run
 
@@ -63,6 +63,30 @@ def test_three_clicks_change_the_links_and_a_second_run_keeps_them(tmp_path, pag
         assert events <= again.api.status()["events"] <= events + 1  # a last dwell
         assert LINKS[again.api.links(user=user)[0]].topic == "Chess"
         assert again.api.get("/v1/stats")["lift"] == stats["lift"]
+
+
+def test_the_prompt_and_the_confirmation_are_in_view_and_every_address_is_a_page(own_redis, page):
+    _, sites = own_redis
+    filling.add_traffic(sites.current(), [])
+    page.set_viewport_size({"width": 400, "height": 600})
+    with listening(create_app(sites, {SWITCH: "1"})) as port:
+        home = f"http://127.0.0.1:{port}/demo/"
+        assert page.goto(f"{home}nothing").status == 404
+        expect(page.get_by_role("heading", name="Page not found")).to_be_visible()
+        open_page(page, f"{home}jazz/")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Jazz")
+
+        page.locator(".content li a").last.click()
+        expect(page.get_by_role("radio")).to_have_count(5)
+        page.evaluate("history.back()")
+        expect(page.get_by_role("button", name="Very good")).to_be_in_viewport(ratio=1)
+        assert page.evaluate("scrollY") > 300
+
+        page.locator(".content li a").first.click()
+        expect(page.get_by_role("radio")).to_have_count(5)
+        page.locator("aside button").dispatch_event("click")
+        expect(page.get_by_text("You are forgotten")).to_be_visible()
+        assert sites.current().store.histories.count() == 0
 
 
 def test_only_the_demo_serves_its_pages(api):

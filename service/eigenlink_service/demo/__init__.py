@@ -4,7 +4,8 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from flask import Blueprint, abort, redirect, render_template, request
+from flask import Blueprint, redirect, render_template, request
+from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from eigenlink.demo.directory import LINKS, ROOT, TOPICS, is_demo
@@ -38,13 +39,15 @@ def blueprint(sites: Sites) -> Blueprint:
         return render_template("demo/home.html")
 
     @routes.get(f"{ROOT}/<path:rest>")
-    def page(rest: str) -> str:
+    def page(rest: str) -> ResponseReturnValue:
         if topic := topics.get(request.path):
             return render_template("demo/topic.html", topic=topic)
-        link = LINKS.get(request.path) or abort(404)
-        return render_template(
-            "demo/link.html", link=link, topic=topics[link.item.rpartition("/")[0]]
-        )
+        if link := LINKS.get(request.path):
+            topic = topics[link.item.rpartition("/")[0]]
+            return render_template("demo/link.html", link=link, topic=topic)
+        if (tidied := request.path.rstrip("/").lower()) != request.path:
+            return redirect(tidied)
+        return render_template("demo/missing.html"), 404
 
     @routes.get(f"{ROOT}/dashboard")
     def dashboard() -> Response:
