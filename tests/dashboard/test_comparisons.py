@@ -60,11 +60,11 @@ def test_a_new_comparison_at_the_same_share_starts_from_nothing(fitted, owner, w
     assert "better" in earlier
 
 
-def test_a_late_click_counts_in_the_comparison_that_served_its_list(fitted, wait):
+def test_a_late_click_counts_in_the_comparison_that_served_its_list(fitted):
     fitted.configure(control_share=0.5)
     token = fitted.get("/v1/recommendations", user="u0")["list"]
     fitted.get("/v1/stats")
-    wait(5)
+    time.sleep(0.002)
     for share in (0.2, 0.5):
         fitted.configure(control_share=share)
     fitted.record([{"user": "u0", "item": "a", "list": token}])

@@ -125,6 +125,7 @@ def test_every_reason_why_an_item_is_withheld_comes_with_a_way_to_mend_it(api, o
         assert f'href="/dashboard/settings#{setting}"' in shown.text
     listed = owner.send(form_in(shown, "Add to catalogue"))
     assert "No list shows this item It is 40 days old" in words(listed)
+    assert "example.org/staff/1" in owner.read("items", withheld=1)
     owner.send(form_in(listed, "Unlist it"))
     assert not api.get("/v1/items", item=item)["listed"]
 

@@ -72,6 +72,9 @@ def describe_fit(fit: "Fit") -> str:
     line = f"Model {fit.model} serves: {fit.events:,} events, fitted in {fit.seconds:.1f} s."
     if (holdout := fit.holdout) and holdout.ndcg is not None and holdout.popular is not None:
         line += f" Hold-out NDCG@10 is {holdout.ndcg:.3f}; popular links get {holdout.popular:.3f}."
+    if (test := fit.against_previous) and test.events:
+        verdict = "the same as" if test.verdict == "same" else f"{test.verdict} than"
+        line += f" It is {verdict} the last model, on the same {test.events:,} visits."
     return line
 
 

@@ -8,7 +8,7 @@ import pickle
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from eigenlink.errors import OutdatedError
+from eigenlink.errors import FullError, OutdatedError
 from eigenlink.events import Batch
 from eigenlink.files.batches import Events
 from eigenlink.files.checking import Checker
@@ -108,6 +108,8 @@ class Import(ExitStack):
                 outcome.items += len(part)
                 advance(len(part))
         self._withhold(outcome)
+        with suppress(FullError):
+            site.store.stats.count_events()
         return outcome
 
     def _store_events(self, events: Events, outcome: Outcome) -> None:

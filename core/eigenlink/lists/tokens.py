@@ -29,10 +29,15 @@ class Served(NamedTuple):
     """What a `list` token says."""
 
     time: int  # in seconds
-    nonce: int
+    nonce: int  # random, but for its last three digits
     visitor: int  # a keyed hash, which is the same on each of a visitor's lists; 0 for nobody
     arm: int
     placement: str
+
+    @property
+    def millis(self) -> int:
+        """The time in milliseconds, which tells the list's comparison from the next one."""
+        return self.time * 1000 + self.nonce % 1000
 
 
 def visitor_of(site: Site, user: str | None) -> tuple[int, Arm]:
@@ -48,7 +53,8 @@ def visitor_of(site: Site, user: str | None) -> tuple[int, Arm]:
 
 
 def list_token(site: Site, visitor: int, arm: Arm, placement: str) -> str:
-    header = _LIST.pack(int(time.time()), random.getrandbits(32), visitor, arm)
+    seconds, millis = divmod(int(time.time() * 1000), 1000)
+    header = _LIST.pack(seconds, random.getrandbits(22) * 1000 + millis, visitor, arm)
     return _signed(site, b"l", header + placement.encode())
 
 

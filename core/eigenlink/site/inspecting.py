@@ -12,7 +12,9 @@ from eigenlink.models.linalg import top
 from eigenlink.site.listing import Item, read_items
 from eigenlink.site.site import Site
 from eigenlink.site.users import HeldEvent, held_events
+from eigenlink.site.withholding import dates_of
 from eigenlink.store.records import CHUNK_RECORDS, replay_order
+from eigenlink.times import DAY, now
 
 
 class Latest(NamedTuple):
@@ -33,7 +35,8 @@ def find_items(site: Site, count: int, words: str = "", withheld: bool = False) 
     catalogue = site.catalogue
     found: Ints = np.arange(len(catalogue))
     if withheld:
-        found = found[~site.is_shown(found)]
+        dates, oldest = dates_of(site, found), now() - (site.settings.max_age or np.inf) * DAY
+        found = found[~site.is_shown(found) | ((dates > 0) & (dates < oldest / 1000))]
     for word in words.casefold().split()[:8]:
         texts = (
             f"{catalogue.ids[n]} {catalogue.entry(n).shown_title or ''}" for n in found.tolist()

@@ -18,7 +18,7 @@ def count_served(site: Site, served: Iterable[str]) -> None:
     counts, last = Counter(places), dict(zip(places, lists, strict=True))
     site.store.stats.count_lists(
         [
-            Sighting(*place, _time(last[place]), trusted=True, served=n)
+            Sighting(*place, last[place].millis, trusted=True, served=n)
             for place, n in counts.items()
         ]
     )
@@ -30,7 +30,7 @@ def count_shown(site: Site, reported: Iterable[str], clicked: bool = False) -> N
     places = _places(site, list(lists.values()))
     rows = [
         Sighting(
-            *place, _time(s), tokens.is_counted(site, token), 0, s.time // 60, s.nonce, clicked
+            *place, s.millis, tokens.is_counted(site, token), 0, s.time // 60, s.nonce, clicked
         )
         for (token, s), place in zip(lists.items(), places, strict=True)
     ]
@@ -57,13 +57,8 @@ def _places(site: Site, lists: Sequence[Served]) -> list[tuple[int, str, str, in
     A click counts on the day that its list was served, so no day has more clicks than lists.
     """
     compared = [served for served in lists if served.arm != Arm.OUTSIDE]
-    ids = served_under(site, [_time(served) for served in compared]) if compared else []
+    ids = served_under(site, [served.millis for served in compared]) if compared else []
     names = {served: id.name for served, id in zip(compared, ids, strict=True) if id}
     return [
         (s.time // 86_400, s.placement, names.get(s, ""), group_of(s.visitor, s.arm)) for s in lists
     ]
-
-
-def _time(served: Served) -> int:
-    """The end of the second in which it was served, in milliseconds."""
-    return served.time * 1000 + 999

@@ -46,7 +46,7 @@ class Report(Rate):
 def report(site: Site, days: int) -> Report:
     stats = site.store.stats
     with suppress(FullError):
-        stats.count_events()  # an import leaves this to whoever comes next
+        stats.count_events()  # those that the outbox has not yet put down to today
     span = range(today() - days + 1, today() + 1)
     stored = [stats.day(day) for day in span]
     by_placement = defaultdict(list)
