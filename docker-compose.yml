@@ -18,18 +18,23 @@ x-role: &role
 x-settings: &settings
   REDIS_URL: redis://redis:6379
   EIGENLINK_CACHE_DIR: /var/cache/eigenlink
+  EIGENLINK_REDIS_DIR: /var/cache/eigenlink # Docker keeps this volume and Redis's on one disk
   EIGENLINK_LOG_LEVEL: ${EIGENLINK_LOG_LEVEL:-}
 
 services:
   redis:
     image: redis:7.2-bookworm
+    user: redis
     command: >-
+      sh /etc/eigenlink/start.sh /data
       redis-server --bind 0.0.0.0 --port 6379 --dir /data --save ""
-      --appendonly yes --appendfsync always
-      --maxmemory ${EIGENLINK_REDIS_MAXMEMORY:-2gb} --maxmemory-policy noeviction
+      --appendonly yes --appendfsync always --maxmemory-policy noeviction
+    environment:
+      EIGENLINK_REDIS_MAXMEMORY: ${EIGENLINK_REDIS_MAXMEMORY:-}
     restart: unless-stopped
     volumes:
       - redis:/data
+      - ./deploy/redis:/etc/eigenlink:ro,z
     healthcheck:
       test: [CMD, redis-cli, -e, -p, "6379", ping]
       interval: 5s

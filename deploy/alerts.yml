@@ -33,6 +33,20 @@ groups:
         annotations:
           summary: "The Redis of {{ $labels.site }} is over 85% full. Once full, it refuses events."
 
+      - alert: EigenlinkDiskNearlyFull
+        expr: min by (site) (eigenlink_disk_free_bytes / eigenlink_disk_needed_bytes) < 2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The disk under the Redis of {{ $labels.site }} is nearly full. Free some space."
+
+      - alert: EigenlinkDiskFull
+        expr: min by (site) (eigenlink_disk_free_bytes / eigenlink_disk_needed_bytes) < 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.site }} refuses events, as the disk under its Redis is full."
+
       - alert: EigenlinkFoldInsStalled
         # A busy site always has a backlog, but it falls now and then.
         expr: >-

@@ -14,13 +14,17 @@ x-node: &node
     - -c
     - >-
       test -f /data/redis.conf || echo "$$FIRST_ROLE" > /data/redis.conf;
-      exec redis-server /data/redis.conf --bind 0.0.0.0 --port 6379 --dir /data --save ""
-      --appendonly yes --appendfsync always
-      --maxmemory ${EIGENLINK_REDIS_MAXMEMORY:-2gb} --maxmemory-policy noeviction
+      exec sh /etc/eigenlink/start.sh /data
+      redis-server /data/redis.conf --bind 0.0.0.0 --port 6379 --dir /data --save ""
+      --appendonly yes --appendfsync always --maxmemory-policy noeviction
   healthcheck:
     test: [CMD, redis-cli, -e, -p, "6379", ping]
     interval: 5s
     start_period: 5m
+
+x-replica: &replica
+  FIRST_ROLE: replicaof 172.29.202.10 6379
+  EIGENLINK_REDIS_MAXMEMORY: ${EIGENLINK_REDIS_MAXMEMORY:-}
 
 x-sentinel: &sentinel
   image: redis:7.2-bookworm
@@ -54,13 +58,13 @@ services:
     networks: {default: {ipv4_address: 172.29.202.10}}
   replica-1:
     <<: *node
-    environment: {FIRST_ROLE: replicaof 172.29.202.10 6379}
-    volumes: ["replica-1:/data"]
+    environment: *replica
+    volumes: ["replica-1:/data", "./deploy/redis:/etc/eigenlink:ro,z"]
     networks: {default: {ipv4_address: 172.29.202.11}}
   replica-2:
     <<: *node
-    environment: {FIRST_ROLE: replicaof 172.29.202.10 6379}
-    volumes: ["replica-2:/data"]
+    environment: *replica
+    volumes: ["replica-2:/data", "./deploy/redis:/etc/eigenlink:ro,z"]
     networks: {default: {ipv4_address: 172.29.202.12}}
   sentinel-1:
     <<: *sentinel

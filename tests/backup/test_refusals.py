@@ -6,7 +6,7 @@ import pytest
 
 from eigenlink.errors import ConflictError, EigenlinkError, FullError, InvalidError
 from eigenlink.site import Sites
-from eigenlink.store import backup_restoring
+from eigenlink.store import discarding
 from eigenlink.store.backup_file import Backup, Users
 from eigenlink.store.backup_restoring import restore
 from eigenlink.store.connection import Database
@@ -105,7 +105,7 @@ def test_a_redis_that_fills_up_keeps_nothing_of_the_backup(saved, backups, elsew
 
 def test_the_next_restore_clears_what_a_killed_one_left(saved, backups, elsewhere, monkeypatch):
     with monkeypatch.context() as killed:
-        killed.setattr(backup_restoring, "_sweep", lambda *_: None)
+        killed.setattr(discarding, "sweep", lambda *_: None)
         with pytest.raises(ZeroDivisionError):
             restore_default(backups, elsewhere, on_part=lambda part: 1 / 0)
     assert sum(key.endswith(b":meta") for key in keys_of(elsewhere)) == 2

@@ -17,6 +17,10 @@ tests:
       - {series: 'eigenlink_redis_max_bytes{site="ill"}', values: 100x200}
       - {series: 'eigenlink_redis_used_bytes{site="well"}', values: 90x200}
       - {series: 'eigenlink_redis_max_bytes{site="well"}', values: 0x200}
+      - {series: 'eigenlink_disk_free_bytes{site="ill"}', values: 90x200}
+      - {series: 'eigenlink_disk_needed_bytes{site="ill"}', values: 100x200}
+      - {series: 'eigenlink_disk_free_bytes{site="well"}', values: 900x200}
+      - {series: 'eigenlink_disk_needed_bytes{site="well"}', values: 100x200}
       - {series: 'eigenlink_backlog_users{site="ill"}', values: 5+1x200}
       - {series: 'eigenlink_backlog_users{site="well"}', values: 900-1x200}
       - {series: 'eigenlink_refit_failures{site="ill"}', values: 1x200}
@@ -30,4 +34,4 @@ tests:
         expr: count by (site, instance) (ALERTS{alertstate="firing"})
         exp_samples:
           - {labels: '{instance="ill"}', value: 3}
-          - {labels: '{site="ill"}', value: 4}
+          - {labels: '{site="ill"}', value: 6}

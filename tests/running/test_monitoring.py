@@ -46,9 +46,11 @@ def test_metrics_tell_of_requests_and_workers(fitted):
     assert {s.labels["site"] for s in samples if "site" in s.labels} == {fitted.name}
 
 
-def test_the_alert_rules_use_metrics_that_exist(fitted):
+def test_the_alert_rules_use_metrics_that_exist(fitted, new_site, monkeypatch, tmp_path):
+    monkeypatch.setenv("EIGENLINK_REDIS_DIR", str(tmp_path))
+    on_a_known_disk = scrape(new_site())
     fitted.links(user="u1")
-    rules, samples = (ROOT / "deploy/alerts.yml").read_text(), scrape(fitted)
+    rules, samples = (ROOT / "deploy/alerts.yml").read_text(), scrape(fitted) + on_a_known_disk
     assert set(re.findall(r"eigenlink_\w+", rules)) <= {sample.name for sample in samples}
     assert set(re.findall('route="(.*?)"', rules)) <= {s.labels.get("route") for s in samples}
     subprocess.run([tool("promtool"), "check", "metrics"], input=fitted.get("/metrics"), check=True)
@@ -86,6 +88,8 @@ def test_counts_span_the_processes_and_outlast_them(tmp_path):
     with Served(tmp_path, {"EIGENLINK_PROCESSES": "2"}) as service:
         api, ids = service.api, set()
         wait_for(lambda: len(service.find("eigenlink_service")) == 3)
+        wait_for(lambda: "is listening" in service.output)
+        at_first = total(scrape(api), "requests_total", route="/healthz")
         processes = service.find("eigenlink_service")[1:]
         for resting in processes:  # the other one must answer
             resting.suspend()
@@ -95,7 +99,9 @@ def test_counts_span_the_processes_and_outlast_them(tmp_path):
             process.kill()
         wait_for(lambda: not any(map(is_alive, processes)))
         api.get("/healthz")
-        assert total(scrape(api), "requests_total", route="/healthz") == len(ids) + 1 == 11
+        assert (
+            total(scrape(api), "requests_total", route="/healthz") - at_first == len(ids) + 1 == 11
+        )
         assert "healthz" not in service.output
 
         (redis := service.find("redis-server")[0]).suspend()

@@ -98,3 +98,21 @@ def test_a_store_of_a_newer_format_stays_untouched(refusal):
         for command in ["serve", "--port", "0"], ["status"], ["sites", "create", "shop"]:
             assert "format 99" in refusal(*command, REDIS_URL=url)
         assert Database(url).info("persistence")["rdb_changes_since_last_save"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (("--appendfsync", "everysec"), "appendfsync always"),
+        (("--no-appendfsync-on-rewrite", "yes"), "no-appendfsync-on-rewrite no"),
+    ],
+)
+def test_a_redis_that_syncs_late_has_a_switch_that_allows_nothing_else(refusal, options, advice):
+    with redis_server(*options) as url:
+        message = refusal("serve", "--port", "0", REDIS_URL=url)
+        assert advice in message
+        assert "EIGENLINK_LAZY_FSYNC=1" in message
+        accepted = {"REDIS_URL": url, "EIGENLINK_LAZY_FSYNC": "1"}
+        assert CliRunner().invoke(main, ["status"], env=accepted).exit_code == 0
+        Database(url).call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+        assert "noeviction" in refusal("status", **accepted)

@@ -1,6 +1,7 @@
 """`eigenlink serve`, as real processes."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from eigenlink.errors import EigenlinkError
 from eigenlink.runtime.supervisor import Child, Supervisor
 from tests.support import traffic
 from tests.support.clients import wait_for
@@ -23,6 +25,7 @@ def test_a_life_of_faults_in_a_folder_with_a_long_path(tmp_path):
     with Served(folder, key=None) as service:
         api = service.api
         api.key = re.search(r"Secret key: (sk_default_\w+)", service.output)[1]
+        wait_for(lambda: "is listening" in service.output)
         sockets = psutil.Process(service.process.pid).net_connections("inet")
         assert {tuple(each.laddr) for each in sockets} == {("127.0.0.1", service.port)}
         assert not service.find("redis-server")[0].net_connections("inet")
@@ -106,3 +109,23 @@ def test_commands_share_a_folder_that_no_service_runs(tmp_path):
     listed = json.loads(run("sites", "list", "--json", "--data-dir", tmp_path).stdout)
     assert [site["site"] for site in listed] == ["default", "one", "two"]
     assert not (tmp_path / "redis.sock").exists()  # Redis removes it as it stops
+
+
+@pytest.mark.parametrize(("library", "child"), [("gunicorn", "the API"), ("rq", "worker")])
+def test_a_child_that_cannot_start_ends_the_command_with_its_cause(tmp_path, library, child):
+    (tmp_path / f"{library}.py").write_text("raise ImportError('too old a version')")
+    env = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
+    done = run("serve", "--port", 0, "--data-dir", tmp_path / "data", env=env, timeout=60)
+    assert done.returncode == 1
+    assert "too old a version" in done.stderr
+    assert f"{child} can't start" in done.stderr.splitlines()[-1]
+    assert "listening" not in done.stdout
+    assert "Secret key: sk_" in done.stdout  # it is stored, and would never be shown again
+
+
+def test_a_child_that_only_ever_fails_is_given_up(monkeypatch):
+    monkeypatch.setattr("eigenlink.runtime.supervisor.MAX_FALSE_STARTS", 2)
+    with Supervisor() as supervisor:
+        supervisor.start(Child("the hopeless one", ["false"]))
+        with pytest.raises(EigenlinkError, match="the hopeless one can't start"):
+            wait_for(supervisor.restart_the_dead)

@@ -45,6 +45,7 @@ def redis_server(*options):
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         settings = ["--port", str(port), "--bind", "127.0.0.1", "--appendonly", "yes", "--save", ""]
+        settings += ["--appendfsync", "always"]
         process = subprocess.Popen(
             [redis_program(), *settings, *options], cwd=folder, stdout=subprocess.DEVNULL
         )

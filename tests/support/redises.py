@@ -100,6 +100,8 @@ class Fleet(ExitStack):
         primary = self.node()
         replicas = [self.node(replicaof=f"127.0.0.1 {primary.port}") for _ in range(count)]
         wait_for(lambda: primary.replicas() == count)
+        primary.client.publish("anything", "for the replicas to confirm")
+        wait_for(lambda: primary.client.wait(count, 100) == count)
         return primary, *replicas
 
     def sentinels(self, primary):

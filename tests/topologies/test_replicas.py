@@ -1,5 +1,6 @@
 import pytest
 
+from eigenlink.errors import UnavailableError
 from eigenlink_worker import jobs
 from tests.support.clients import wait_for
 from tests.support.steady import insist, is_refusal, run_job
@@ -86,3 +87,24 @@ def test_a_purge_clears_the_logs_and_snapshots_of_every_server(fleet, monkeypatc
     for site in api, neighbour:
         progress = site.site.store.work.progress()
         assert (progress.erased_at, progress.purging) == (0, 0)
+
+
+def test_settings_keys_and_sites_wait_for_a_replica_as_events_do(fleet):
+    primary, replica = fleet.replicated(1)
+    api = fleet.api(fleet.url(primary))
+    sites = api.sites
+    sites.create("shop")
+    before = api.get("/v1/settings")
+    replica.kill()
+
+    assert is_refusal(api.request("PATCH", "/v1/settings", {"min_visitors": 9}))
+    for change in (
+        lambda: sites.rotate_key("default", "secret", 0),
+        lambda: sites.rotate_signing_secret("default", 0),
+        lambda: sites.create("another"),
+        lambda: sites.delete("shop"),
+    ):
+        with pytest.raises(UnavailableError, match="0 working replicas"):
+            change()
+    assert api.get("/v1/settings") == before  # with the old key, so nobody is locked out
+    assert [store.space.name for store in sites.stores()] == ["default", "shop"]

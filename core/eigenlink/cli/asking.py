@@ -37,7 +37,10 @@ def status(data_dir: Path, site_name: str, as_json: bool) -> None:
         "Backlog": f"{now.backlog:,} users wait for a fold-in",
         "Redis": f"{now.redis_bytes / 1e6:,.1f} MB",
     }
-    return print_fields(fields | ({"Problem": now.problem} if now.problem else {}))
+    print_fields(fields | ({"Problem": now.problem} if now.problem else {}))
+    for warning in now.warnings:
+        click.secho(f"Warning: {printable(warning)}", fg="yellow")
+    return None
 
 
 @click.command()

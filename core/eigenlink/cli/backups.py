@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from eigenlink.cli.common import data_dir_option, print_fields, site_options
+from eigenlink.cli.common import data_dir_option, finish_purge, print_fields, site_options
 from eigenlink.cli.progress import counted, progress
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def restore(file: Path, site_name: str | None, replace: bool, data_dir: Path) ->
             backup_restoring.restore(
                 saved, sites.database, sites.cache, name, replace, lambda p: advance(_events_in(p))
             )
+        finish_purge(where)
         store = sites.get(name).store
         events, config = store.work.progress().events, read_config(store.space)[0]
         click.echo(f"Restored {counted(events, 'event')} to {name}.")

@@ -66,6 +66,21 @@ def refit_and_wait(site: "Site", where: "Deployment") -> "Fit":
     return site.store.fits.recent()[0]
 
 
+def finish_purge(where: "Deployment") -> None:
+    """After a site is deleted or replaced: says so if Redis's files still hold it."""
+    from eigenlink.errors import EigenlinkError
+    from eigenlink.store.discarding import sweep
+
+    try:
+        sweep(where.sites.database, where.sites.cache)
+    except EigenlinkError as error:
+        click.echo(
+            f"Warning: the old data is still in Redis's files, and the service will try again to "
+            f"purge it. {error}",
+            err=True,
+        )
+
+
 def describe_fit(fit: "Fit") -> str:
     if fit.status != "serving":
         return f"The refit {'failed' if fit.status == 'failed' else 'was refused'}: {fit.reason}"

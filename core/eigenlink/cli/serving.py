@@ -57,15 +57,18 @@ def worker(data_dir: Path) -> None:
 
     _require_redis_url("worker")
     with started(data_dir, None) as service:
+        service.supervisor.wait_until_ready()
         click.echo("Eigenlink's workers are running.")
         service.run()
 
 
 def announce(service: "Service") -> None:
-    click.echo(f"Eigenlink is listening on {service.address}")
+    """A new key comes first, as it is stored by now and a failed start must not swallow it."""
     if service.new_key:
         click.echo(f"Secret key: {service.new_key}")
         click.echo("Keep it: it is shown only now. `eigenlink sites rotate-key` makes another.")
+    service.supervisor.wait_until_ready()
+    click.echo(f"Eigenlink is listening on {service.address}")
 
 
 def _require_redis_url(role: str) -> None:

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from eigenlink.cli.common import data_dir_option, json_option, print_fields, print_json
+from eigenlink.cli.common import (
+    data_dir_option,
+    finish_purge,
+    json_option,
+    print_fields,
+    print_json,
+)
 
 HOUR = 3_600_000
 
@@ -68,6 +74,7 @@ def delete(name: str, yes: bool, data_dir: Path, as_json: bool) -> None:
         if not yes:
             click.confirm(f"Delete {name} and its {events:,} events?", abort=True, err=True)
         where.sites.delete(name)
+        finish_purge(where)
     if as_json:
         return print_json({"site": name, "events": events})
     return click.echo(f"Deleted {name} and its {events:,} events.")

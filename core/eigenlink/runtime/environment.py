@@ -20,6 +20,7 @@ def _are_networks(text: str) -> bool:
 
 # A check returns something false, or raises ValueError, for a value that is not as described.
 _RULES: dict[str, tuple[Callable[[str], object], str]] = {
+    "EIGENLINK_LAZY_FSYNC": (_matches("[01]"), "1 or 0"),
     "EIGENLINK_LOG_LEVEL": (
         lambda text: text.upper() in logging.getLevelNamesMapping(),
         "debug, info, warning or error",
@@ -29,6 +30,7 @@ _RULES: dict[str, tuple[Callable[[str], object], str]] = {
         lambda text: 0 <= float(text) < math.inf,
         "a number of requests a second, or 0 for no limit",
     ),
+    "EIGENLINK_REDIS_DIR": (os.path.isdir, "a folder on the disk that holds Redis's files"),
     "EIGENLINK_REDIS_MAXMEMORY": (_matches(r"\d+[kmg]?b?"), "a size such as 512mb or 4gb"),
     "EIGENLINK_REFIT_SECONDS": (lambda text: 0 < int(text) < 2**31, "a whole number of seconds"),
     "EIGENLINK_SECRET_KEY": (_matches("[ -~]+"), "printable ASCII, as it travels in a header"),

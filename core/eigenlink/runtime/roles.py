@@ -2,11 +2,15 @@
 
 import errno
 import os
+import select
 import socket
 import sys
 from collections.abc import Mapping
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 
 from eigenlink.errors import EigenlinkError
+from eigenlink.runtime import limits
 from eigenlink.runtime.supervisor import Child
 
 
@@ -18,8 +22,9 @@ def _blas_threads(count: int) -> dict[str, str]:
 # A request's matrices are tiny, and a process's BLAS threads would fight the other processes.
 ONE_THREAD = _blas_threads(1)
 # A refit leaves half of the cores to visitors. Its threads spin while they wait for a busy core.
-REFIT_THREADS = _blas_threads(min(max((os.cpu_count() or 1) // 2, 1), 4))
+REFIT_THREADS = _blas_threads(min(max(limits.cores() // 2, 1), 4))
 MAX_DEFAULT_PROCESSES = 8
+MEMORY_PER_PROCESS = 500_000_000  # an API process, with its share of all else
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -38,24 +43,49 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def default_processes() -> int:
+    affordable = limits.memory_bytes() // MEMORY_PER_PROCESS
+    return max(2, min(limits.cores(), affordable, MAX_DEFAULT_PROCESSES))
+
+
 def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) -> Child:
-    by_cores = max(2, min(os.cpu_count() or 1, MAX_DEFAULT_PROCESSES))
-    count = processes or os.environ.get("EIGENLINK_PROCESSES") or by_cores
-    command = _module("eigenlink_service", f"fd://{listener.fileno()}", str(count))
-    return Child("the API", command, {**env, **ONE_THREAD}, keeps_open=[listener.fileno()])
+    count = processes or os.environ.get("EIGENLINK_PROCESSES") or default_processes()
+    return Child(
+        "the API",
+        _module("eigenlink_service", f"fd://{listener.fileno()}", str(count)),
+        {**env, **ONE_THREAD},
+        keeps_open=[listener.fileno()],
+        is_ready=lambda: _serves(*listener.getsockname()[:2]),
+    )
 
 
 def workers(env: Mapping[str, str]) -> list[Child]:
     """Two workers, so that a refit never holds up a fold-in."""
-    return [
-        Child("the fold-in worker", _module("eigenlink_worker", "fold-in"), {**env, **ONE_THREAD}),
-        Child("the refit worker", _module("eigenlink_worker", "refit"), {**env, **REFIT_THREADS}),
-    ]
+    return [_worker("fold-in", {**env, **ONE_THREAD}), _worker("refit", {**env, **REFIT_THREADS})]
 
 
 def one_refit(site: str, env: Mapping[str, str]) -> Child:
     quiet = {**env, **REFIT_THREADS, "EIGENLINK_LOG_LEVEL": "warning"}  # its command reports
     return Child("the refit", _module("eigenlink_worker", "refit-once", site), quiet)
+
+
+def _worker(role: str, env: Mapping[str, str]) -> Child:
+    ours, theirs = os.pipe()
+    return Child(
+        f"the {role} worker",
+        _module("eigenlink.runtime.launcher", str(theirs), "eigenlink_worker", role),
+        env,
+        keeps_open=[theirs],
+        is_ready=lambda: bool(select.select([ours], [], [], 0)[0]),
+    )
+
+
+def _serves(host: str, port: int) -> bool:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    with suppress(OSError, HTTPException), closing(HTTPConnection(host, port, timeout=1)) as api:
+        api.request("GET", "/healthz")
+        return api.getresponse().status == 200
+    return False
 
 
 def _module(name: str, *arguments: str) -> list[str]:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,9 +14,12 @@ from typing import Self
 
 import psutil
 
+from eigenlink.errors import EigenlinkError
+
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 STOP_SECONDS = 4
 MAX_PAUSE_SECONDS = 5
+MAX_FALSE_STARTS = 4
 
 # Its input ends when the supervisor does, even by SIGKILL. The last line names what to kill.
 _GUARDIAN = 'for group in $(tail -n 1); do kill -s KILL -- "-$group"; done 2>/dev/null'
@@ -25,17 +28,25 @@ _GUARDIAN = 'for group in $(tail -n 1); do kill -s KILL -- "-$group"; done 2>/de
 @dataclass
 class Child:
     name: str
-    command: Sequence[str]
+    command: Sequence[str] | Callable[[], Sequence[str]]  # a function is called at each start
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: Path | None = None
     keeps_open: Sequence[int] = ()
+    is_ready: Callable[[], bool] = lambda: True
     process: subprocess.Popen[bytes] | None = None
     started: float = 0
     pause: float = 0  # between starts; it grows while the child keeps dying young
+    has_worked: bool = False  # one of its starts has lasted
+    false_starts: int = 0
 
     @property
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it has exited with an error, as opposed to being killed."""
+        return self.process is not None and (self.process.poll() or 0) > 0
 
 
 class Supervisor:
@@ -61,11 +72,26 @@ class Supervisor:
         self._children.append(child)
         self._spawn(child)
 
+    def wait_until_ready(self) -> None:
+        """Raises if a child ends by itself first. One that is killed is started again."""
+        waiting = list(self._children)
+        while waiting := [child for child in waiting if not child.is_ready()]:
+            for child in waiting:
+                if child.has_failed:
+                    raise _cannot_start(child)
+            self.restart_the_dead()
+            time.sleep(0.01)
+
     def restart_the_dead(self) -> None:
+        """Raises if a child has only ever failed, again and again."""
         for child in self._children:
             lived = time.monotonic() - child.started
+            child.has_worked |= child.is_running and lived >= 2 * MAX_PAUSE_SECONDS
             if child.process and not child.is_running and lived >= child.pause:
                 code = child.process.returncode
+                child.false_starts += child.has_failed and not child.has_worked
+                if child.false_starts >= MAX_FALSE_STARTS:
+                    raise _cannot_start(child)
                 print(f"eigenlink: {child.name} ended ({code}); restarting it", file=sys.stderr)
                 _kill_group(child.process.pid)
                 young = lived < 2 * MAX_PAUSE_SECONDS
@@ -73,10 +99,11 @@ class Supervisor:
                 self._spawn(child)
 
     def _spawn(self, child: Child) -> None:
+        command = child.command() if callable(child.command) else child.command
         child.started = time.monotonic()
         with _signals_held():  # or we could stop without knowing of a child that has just started
             child.process = subprocess.Popen(
-                child.command,
+                command,
                 env=os.environ | child.env,
                 cwd=child.cwd,
                 stdin=subprocess.DEVNULL,
@@ -90,6 +117,11 @@ class Supervisor:
         groups = " ".join(str(child.process.pid) for child in self._children if child.process)
         with suppress(BrokenPipeError):
             self._guardian.stdin.write(f"{groups}\n".encode())
+
+
+def _cannot_start(child: Child) -> EigenlinkError:
+    where = f"its log in {child.cwd}" if child.cwd else "its error above"
+    return EigenlinkError(f"{child.name} can't start: see {where}")
 
 
 @contextmanager

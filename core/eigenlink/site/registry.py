@@ -10,9 +10,9 @@ from eigenlink.errors import ConflictError, InvalidError, NotFoundError, Rewound
 from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, new_secret, site_named_by
 from eigenlink.site.site import Site
 from eigenlink.store import sites
-from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.config import Config, change_config
 from eigenlink.store.connection import Database
+from eigenlink.store.discarding import discarded_unless_in_use
 from eigenlink.store.migrations import migrate
 from eigenlink.store.site import SiteStore
 
@@ -45,13 +45,13 @@ class Sites:
 
     def create(self, name: str) -> None:
         """Makes a site, which has no secret key until `rotate_key` gives it one."""
-        config = Config(Keys("", new_key("public", name)))
-        sites.open_site(sites.new_space(self.database, name, config))
+        with self.database.registry.confirmed():
+            self._create(name)
 
     def delete(self, name: str) -> None:
         space = sites.find_site(self.database, name)
-        sites.delete_site(space)
-        remove_site_folder(space, self.cache)
+        with discarded_unless_in_use(space, self.cache), self.database.registry.confirmed():
+            sites.delete_site(space)
         self._open.pop(name, None)
 
     def rotate_key(self, name: str, role: Role, overlap_millis: int, key: str | None = None) -> str:
@@ -80,7 +80,7 @@ class Sites:
                 migrate(store)
         if DEFAULT_SITE not in (space.name for space in sites.all_sites(self.database)):
             with suppress(ConflictError):  # another host was quicker
-                self.create(DEFAULT_SITE)
+                self._create(DEFAULT_SITE)
 
     def settle_default_key(self, configured: str | None) -> str | None:
         """Gives the default site this secret key, or a first one, which is then returned."""
@@ -95,6 +95,10 @@ class Sites:
         if configured or keys.secret_digest:
             return None
         return self.rotate_key(DEFAULT_SITE, "secret", 0)
+
+    def _create(self, name: str) -> None:
+        config = Config(Keys("", new_key("public", name)))
+        sites.open_site(sites.new_space(self.database, name, config))
 
 
 def _user_cache() -> Path:

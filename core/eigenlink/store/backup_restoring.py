@@ -14,19 +14,17 @@ from eigenlink.settings import Settings
 from eigenlink.store import backup_file as file
 from eigenlink.store import sites
 from eigenlink.store.backup_taking import STEP_BYTES
-from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.caches import CacheEntry
 from eigenlink.store.config import Config, read_config
 from eigenlink.store.connection import Argument, Database
+from eigenlink.store.discarding import discarded_unless_in_use, sweep
 from eigenlink.store.histories import Rewrite
 from eigenlink.store.items import number_field
 from eigenlink.store.migrations import migrate
 from eigenlink.store.records import RECORD
 from eigenlink.store.site import SiteStore
 from eigenlink.store.space import Space
-from eigenlink.store.work import Work
 
-_RESTORING_KEY = "eigenlink:restoring"  # the spaces that a killed restore may have left behind
 # Fields of the meta hash that tell how the new space was filled, and not the old one.
 _MADE_ANEW = {
     *("config", "config_tag", "events", "tallied", "archives", "placings", "erased_at", "purging")
@@ -54,10 +52,11 @@ def restore(
         store.space.shard.confirm()
         # Asked again, as the site may have been made or used meanwhile.
         if old := _displaced(database, name, replace):
-            database.call("SADD", _RESTORING_KEY, f"{name} {old.id}")
-            sites.replace_site(store.space)
+            with discarded_unless_in_use(old, cache), database.registry.confirmed():
+                sites.replace_site(store.space)
         else:
-            sites.open_site(store.space)
+            with database.registry.confirmed():
+                sites.open_site(store.space)
 
 
 def _displaced(database: Database, name: str, replace: bool) -> Space | None:
@@ -95,29 +94,13 @@ def _config_for(name: str, start: file.Start, old: Space | None) -> Config:
 
 @contextmanager
 def _staged(database: Database, cache: Path, name: str, config: Config) -> Iterator[SiteStore]:
-    _sweep(database, cache)
+    with suppress(EigenlinkError):
+        sweep(database, cache)  # what a killed restore has left may hold the room that we need
     store = SiteStore(sites.new_space(database, name, config), cache)
-    try:
-        with suppress(NotFoundError), store.work.lease("restore"):
-            database.call("SADD", _RESTORING_KEY, f"{name} {store.space.id}")
-            yield store
-            return
-        raise ConflictError(f"another command removed the site {name} during the restore")
-    finally:
-        with suppress(EigenlinkError):
-            _sweep(database, cache)
-
-
-def _sweep(database: Database, cache: Path) -> None:
-    """Removes the spaces that are neither being filled nor a site."""
-    for member in database.call("SMEMBERS", _RESTORING_KEY):
-        space = Space(database, *member.decode().split())
-        if Work(space).is_leased("restore"):
-            continue
-        if space.prefix not in (site.prefix for site in sites.all_sites(database)):
-            space.destroy()
-            remove_site_folder(space, cache)
-        database.call("SREM", _RESTORING_KEY, member)
+    with suppress(NotFoundError), discarded_unless_in_use(store.space, cache):
+        yield store
+        return
+    raise ConflictError(f"another command removed the site {name} during the restore")
 
 
 class _Filling:

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from eigenlink.errors import EigenlinkError, FullError, UnavailableError
 from eigenlink.store import backup_file as file
 from eigenlink.store.blobs import CHUNK_BYTES, DamagedError
+from eigenlink.store.failures import WritesStoppedError
 from eigenlink.store.fits import Fit
 from eigenlink.store.records import RECORD, Head
 from eigenlink.store.site import SiteStore
@@ -39,16 +40,38 @@ _NOT_COPIED = {
 
 
 def parts_of(store: SiteStore) -> Iterator[file.Part]:
+    try:
+        store.space.swap("sequence", "never")  # writes nothing, but fails if no write could work
+    except (FullError, WritesStoppedError):
+        return _parts_without_writing(store)
+    return _parts_of_frozen(store)
+
+
+def _parts_without_writing(store: SiteStore) -> Iterator[file.Part]:
+    """For a Redis that takes no writes, and so can neither freeze a history nor change one."""
+    meta = _fields(store.space.read("HGETALL", "meta"))
+    yield from _parts(store, meta)
+    if store.space.meta("rewrites") != [meta.get("rewrites", "")]:
+        raise UnavailableError("the site changed during the backup: run it again")
+
+
+def _parts_of_frozen(store: SiteStore) -> Iterator[file.Part]:
     space, token = store.space, secrets.token_hex(8)
     with _turn(store) as stack:
         with suppress(FullError):  # days are copied last, so what they lack now could count twice
             store.stats.count_events()
-        flat = [part.decode() for part in space.run("freeze", token, _FROZEN_SECONDS, "begin")]
+        meta = _fields(space.run("freeze", token, _FROZEN_SECONDS, "begin"))
         stack.callback(_thaw, space, token)
-        for part in _parts(store, dict(zip(flat[::2], flat[1::2], strict=True))):
+        for part in _parts(store, meta):
             if not space.run("freeze", token, _FROZEN_SECONDS):
                 raise UnavailableError("the backup stood still for too long: run it again")
             yield part
+
+
+def _fields(flat: list[bytes]) -> dict[str, str]:
+    return {
+        name.decode(): value.decode() for name, value in zip(flat[::2], flat[1::2], strict=True)
+    }
 
 
 def _turn(store: SiteStore) -> ExitStack:

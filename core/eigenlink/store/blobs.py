@@ -1,5 +1,6 @@
 """Models and snapshots: immutable, in Redis in chunks, and on each host in one shared file."""
 
+import errno
 import fcntl
 import mmap
 import os
@@ -35,6 +36,7 @@ class Blobs:
     def write(self, pieces: Iterable[memoryview]) -> str:
         """Stores a blob, which expires unless it is kept, and gives its name."""
         stem = f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{secrets.token_hex(2)}"
+        self._space.write(("EXISTS", self._names))  # refused if Redis or its disk is full
         with self._locked():
             name = f"{stem}-{self._stage(pieces)}"
             self._commit(name)
@@ -65,9 +67,23 @@ class Blobs:
 
     def open(self, name: str) -> mmap.mmap:
         """A blob's bytes, checked. They are copied to this host once, for all its processes."""
+        try:
+            return self._open_file(name)
+        except FullError:
+            return self._open_in_memory(name)
+
+    def _open_in_memory(self, name: str) -> mmap.mmap:
+        """A private copy, so that reads go on while the cache folder's disk is full."""
+        if not (whole := b"".join(self._chunks(name))) or not _matches(name, whole):
+            raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
+        data = mmap.mmap(-1, len(whole))
+        data[:] = whole
+        return data
+
+    def _open_file(self, name: str) -> mmap.mmap:
         with self._locked():
             data = self._map(name)
-            if data is None or not name.endswith(f"{zlib.crc32(data):08x}"):
+            if data is None or not _matches(name, data):
                 if not name.endswith(self._stage(self._chunks(name))):
                     raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
                 self._commit(name)
@@ -103,14 +119,26 @@ class Blobs:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self._folder.mkdir(exist_ok=True)
-        with (self._folder / ".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+        try:
+            self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(exist_ok=True)
+            with (self._folder / ".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    yield
+                finally:
+                    (self._folder / ".staged").unlink(missing_ok=True)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise FullError("the cache folder's disk is full: free some space") from None
 
     def _key(self, name: str) -> str:
         return f"{self._kind}:{name}"
+
+
+def _matches(name: str, data: bytes | mmap.mmap) -> bool:
+    return name.endswith(f"{zlib.crc32(data):08x}")
 
 
 def site_folder(space: Space, cache: Path) -> Path:

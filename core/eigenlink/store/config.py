@@ -62,8 +62,9 @@ def read_config(space: Space) -> tuple[Config, str]:
 
 
 def change_config(space: Space, change: Callable[[Config], Config]) -> None:
-    while True:
-        config, tag = read_config(space)
-        changed = change(config)
-        if changed == config or space.swap("config_tag", tag, **changed.stored()):
-            return
+    with space.shard.confirmed():
+        while True:
+            config, tag = read_config(space)
+            changed = change(config)
+            if changed == config or space.swap("config_tag", tag, **changed.stored()):
+                return

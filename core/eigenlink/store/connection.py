@@ -3,29 +3,25 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
 
-from eigenlink.errors import RewoundError, UnavailableError
+from eigenlink.errors import FullError, RewoundError, UnavailableError
 from eigenlink.store.disk import FOLDER_VARIABLE, Disk, DiskSpace
-from eigenlink.store.server import (
-    Argument,
-    Command,
-    MovedError,
-    NoScriptError,
-    Pin,
-    Server,
-    parse_info,
-)
+from eigenlink.store.failures import MovedError, NoScriptError, WritesStoppedError
+from eigenlink.store.server import Argument, Command, Pin, Server, parse_info
 from eigenlink.store.topology import Cluster, OnePrimary
 from eigenlink.store.urls import RedisUrl
 
 __all__ = ["Argument", "Database", "Shard"]
 
 REPLICA_WAIT_MILLIS = 1000
+SITES_KEY = "eigenlink:sites"
 
 
 class Database:
@@ -36,6 +32,11 @@ class Database:
         self.topology = Cluster(self.url) if self.url.kind == "cluster" else OnePrimary(self.url)
         self.disk = Disk(Path(folder) if (folder := os.environ.get(FOLDER_VARIABLE)) else None)
         self._replicated: set[str] = set()
+
+    @property
+    def registry(self) -> "Shard":
+        """The server that holds the list of sites."""
+        return Shard(self, SITES_KEY)
 
     def call(self, *command: Argument) -> Any:
         """Redis's own reply: bytes, an integer, None or a list of those.
@@ -53,6 +54,10 @@ class Database:
         except MovedError:
             self.topology.discover()
             return self.topology.server(key).call(command, pin)
+        except WritesStoppedError:
+            if (space := self.disk.space(0)) and space.is_full:
+                raise FullError("Redis's disk is full to its end: free some space") from None
+            raise
 
     def replicas_needed(self, key: str) -> int:
         """How many must have a write to this key. A replica that goes away is still needed."""
@@ -102,6 +107,13 @@ class Shard:
         self.confirm()
         return reply
 
+    @contextmanager
+    def confirmed(self) -> Iterator[None]:
+        """For a rare change that must survive a failover. With no replica it is not even begun."""
+        self.confirm()
+        yield
+        self.confirm()
+
     def confirm(self) -> None:
         """Returns once the replicas have all that the primary has now."""
         if not (needed := self._database.replicas_needed(self._key)):
@@ -118,7 +130,7 @@ class Shard:
 
     def _wait(self, server: Server, needed: int) -> None:
         # WAIT covers only its own connection's writes, and a skipped duplicate has made none.
-        write = ("EVAL", _script("confirm")[0], *self._keys)
+        write = ("EVAL", _lua_file("confirm"), 1, self._key)
         if (have := server.call(write, self._pin, ("WAIT", needed, REPLICA_WAIT_MILLIS))) < needed:
             server.look_again()  # its replicas may have left it for a new primary
             raise UnavailableError(
@@ -136,10 +148,14 @@ class _Script(NamedTuple):
 @cache
 def _script(name: str) -> _Script:
     """A script with the shared parts that it names in `-- uses:` put in."""
-    folder = files(__package__) / "scripts"
-    shebang, _, body = (folder / f"{name}.lua").read_text().partition("\n")
+    shebang, _, body = _lua_file(name).partition("\n")
     uses = re.match("-- uses: (.*)", body)
     parts = ["site", *(uses[1].split() if uses else ())]
-    source = "\n".join([shebang, *((folder / f"_{part}.lua").read_text() for part in parts), body])
+    source = "\n".join([shebang, *(_lua_file(f"_{part}") for part in parts), body])
     adds_data = not re.search("allow-oom|no-writes", shebang)
     return _Script(source, hashlib.sha1(source.encode()).hexdigest(), adds_data)
+
+
+@cache
+def _lua_file(name: str) -> str:
+    return (files(__package__) / "scripts" / f"{name}.lua").read_text()

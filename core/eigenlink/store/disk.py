@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 FOLDER_VARIABLE = "EIGENLINK_REDIS_DIR"
 
 _MARGIN_BYTES = 128_000_000  # for writes under way; a tenth of the disk, if that is less
+_SLACK_BYTES = 200_000
 _TRUST_SECONDS = 0.01  # a measurement is reused for so long
 
 
@@ -25,9 +26,13 @@ class DiskSpace(NamedTuple):
     rewrite: int  # about what Redis writes when it compacts its files, or purges them
 
     @property
+    def margin(self) -> int:
+        return min(_MARGIN_BYTES, self.total // 10)
+
+    @property
     def needed(self) -> int:
         """With less than this free, new data is refused, so that erased data can still go."""
-        return self.rewrite + min(_MARGIN_BYTES, self.total // 10)
+        return self.rewrite + self.margin
 
     @property
     def is_full(self) -> bool:
@@ -39,7 +44,7 @@ class DiskSpace(NamedTuple):
 
     @property
     def fits_a_rewrite(self) -> bool:
-        return self.free > self.rewrite
+        return self.free > self.rewrite + _SLACK_BYTES
 
     def warning(self) -> str | None:
         figures = f"{self.free / 1e6:,.1f} MB free, and {self.needed / 1e6:,.1f} MB needed"

@@ -1,7 +1,8 @@
-"""One Redis server: a process's connections to it, and its failures as the product's own errors."""
+"""One Redis server, and a process's connections to it."""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any
@@ -10,36 +11,15 @@ from hiredis import pack_command
 from redis import exceptions
 from redis.connection import AbstractConnection
 
-from eigenlink.errors import (
-    ConflictError,
-    EigenlinkError,
-    FullError,
-    NotFoundError,
-    OutdatedError,
-    RewoundError,
-    UnavailableError,
-)
+from eigenlink.errors import RewoundError, UnavailableError
 from eigenlink.store.breaker import Breaker
+from eigenlink.store.failures import refusal, unreachable
 
 Argument = str | bytes | int | float | memoryview
 Command = tuple[Argument, ...]
 
 _BUSY_SECONDS = 0.01  # a connection that was used so lately is taken to be open
 _SURVEY_SECONDS = 5  # how often a connection asks again what its server is
-
-_SCRIPT_ERRORS: dict[str, type[EigenlinkError]] = {
-    "NOSITE": NotFoundError,
-    "OUTDATED": OutdatedError,
-    "LIMIT": ConflictError,
-}
-
-
-class MovedError(UnavailableError):
-    """Another server of the cluster holds the key now. Nothing was done."""
-
-
-class NoScriptError(UnavailableError):
-    """The server has not been sent this script yet. Nothing was done."""
 
 
 @dataclass(slots=True)
@@ -101,7 +81,7 @@ class Server:
                     self._idle.append(link)
                 raise
         except exceptions.ResponseError as error:
-            raise _refusal(error) from None
+            raise refusal(error) from None
         except exceptions.RedisError as error:
             failure = self._lost(error)
             self._breaker.failed(failure, started, self._reconnect)
@@ -114,6 +94,14 @@ class Server:
 
     def info(self, section: str) -> dict[str, str]:
         return parse_info(self.call(("INFO", section)))
+
+    def setting(self, name: str) -> str | None:
+        """None if the server hides it, as managed ones do, by an error or by an empty reply."""
+        with suppress(UnavailableError):
+            match self.call(("CONFIG", "GET", name)):
+                case [_, bytes(value)]:
+                    return os.fsdecode(value)
+        return None
 
     def look_again(self) -> None:
         """Drops the connections, as another server may have taken this one's place."""
@@ -164,7 +152,7 @@ class Server:
 
     def _lost(self, error: exceptions.RedisError) -> UnavailableError:
         self.look_again()
-        return UnavailableError(f"Redis is unavailable: {error}")
+        return unreachable(error)
 
 
 def parse_info(reply: bytes) -> dict[str, str]:
@@ -188,19 +176,3 @@ def _ask(link: _Link, command: Command) -> Any:
     packed = pack_command(command)  # type: ignore[arg-type]  # its stub allows one part only
     link.connection.send_packed_command([packed], check_health=False)
     return link.connection.read_response()
-
-
-def _refusal(error: exceptions.ResponseError) -> EigenlinkError:
-    match error:
-        case exceptions.NoScriptError():
-            return NoScriptError(str(error))
-        case exceptions.OutOfMemoryError():
-            return FullError("Redis is full: raise its maxmemory, or erase old data")
-        case exceptions.MovedError():
-            return MovedError("Redis is unavailable: the site has moved to another shard")
-        case exceptions.AskError() | exceptions.TryAgainError():
-            return UnavailableError("Redis is unavailable: the site is moving to another shard")
-    code, _, cause = str(error).partition(" ")
-    if code in _SCRIPT_ERRORS:
-        return _SCRIPT_ERRORS[code](cause)
-    return UnavailableError(f"Redis is unavailable: {error}")

@@ -15,6 +15,7 @@ from redis.sentinel import MasterNotFoundError
 
 from eigenlink.errors import UnavailableError
 from eigenlink.store.breaker import Breaker
+from eigenlink.store.failures import unreachable
 from eigenlink.store.server import Server
 from eigenlink.store.urls import Address, RedisUrl
 
@@ -95,7 +96,7 @@ class Cluster:
             with RedisCluster(startup_nodes=seeds, require_full_coverage=False, **options) as found:
                 slots, nodes = dict(found.nodes_manager.slots_cache), found.get_nodes()
         except (exceptions.RedisError, exceptions.RedisClusterException) as error:
-            raise UnavailableError(f"Redis is unavailable: {error.__cause__ or error}") from None
+            raise unreachable(error.__cause__ or error) from None
         addresses = [(node.host, node.port) for node in nodes]
         self._known = list(dict.fromkeys(self.url.hosts + addresses))
         self._servers = servers = {

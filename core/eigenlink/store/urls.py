@@ -11,7 +11,7 @@ from eigenlink.errors import EigenlinkError
 Address = tuple[str, int]
 
 _SCHEME = re.compile(r"unix|redis(?P<tls>s?)(?:\+(?P<kind>sentinel|cluster))?")
-_TLS_OPTIONS = "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"
+_TLS_OPTIONS = "ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_cert_reqs"
 _OPTIONS = "replicas", "db", "sentinel_username", "sentinel_password", *_TLS_OPTIONS
 
 
@@ -48,6 +48,8 @@ class RedisUrl:
         if query.keys() - _OPTIONS:
             raise EigenlinkError(f"its only options are {', '.join(_OPTIONS)}")
         tls: dict[str, Any] = {name: query[name] for name in _TLS_OPTIONS if name in query}
+        if tls.get("ssl_cert_reqs", "required") not in ("required", "none"):
+            raise EigenlinkError("ssl_cert_reqs must be required or none")
         if scheme["tls"]:
             tls["ssl"] = True
         elif tls:

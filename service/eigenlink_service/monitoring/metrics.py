@@ -88,3 +88,6 @@ def _facts(store: SiteStore) -> Iterator[tuple[str, str, float]]:
             yield "model_age_seconds", "The serving model's age.", round(time.time() - fit.time)
     yield "redis_used_bytes", "The memory that Redis uses.", int(memory["used_memory"])
     yield "redis_max_bytes", "Its limit, or 0 for none.", int(memory.get("maxmemory", 0))
+    if disk := store.space.shard.disk_space():
+        yield "disk_free_bytes", "Free space on Redis's disk.", disk.free
+        yield "disk_needed_bytes", "With less free than this, new data is refused.", disk.needed
