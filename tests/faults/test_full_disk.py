@@ -45,18 +45,22 @@ def test_short_of_space_new_data_is_refused_and_all_else_works(new_site, tmp_pat
     monkeypatch.setattr(disk, "_TRUST_SECONDS", 0)
     api = new_site()
     api.record(traffic.visits(users=40))
-    assert disk.disk_warning(api.site.store) is None
+    assert api.status()["warnings"] == []
 
     with monkeypatch.context() as short:
         short.setattr(disk.DiskSpace, "needed", 2**60)
         assert is_refused_for_the_disk(api.request("POST", "/v1/events", EVENT))
-        assert "disk is full" in disk.disk_warning(api.site.store)
+        assert "disk is full" in api.status()["warnings"][0]
         assert api.links(user="u1")
         api.call("DELETE", "/v1/users", user="u1")
+        api.call("DELETE", "/v1/items", item=traffic.page("jazz", 1))
+        api.put({"item": traffic.page("jazz", 2), "hidden": True})
+        assert not {traffic.page("jazz", n) for n in (1, 2)} & set(api.links("popular", n=200))
         api.configure(retention_days=30)
     api.record([EVENT])
 
 
+@pytest.mark.trial
 def test_another_program_takes_the_whole_disk(small_disk, tmp_path):
     folder = small_disk / "data"
     with Served(folder) as service:
@@ -68,6 +72,7 @@ def test_another_program_takes_the_whole_disk(small_disk, tmp_path):
         assert api.get("/v1/recommendations", user="u1")["source"] == "personal"
         samples = scrape(api)
         assert total(samples, "disk_free_bytes") < total(samples, "disk_needed_bytes")
+        assert "Warning: Redis's disk is full" in run("status", "--data-dir", folder).stdout
         assert run("backup", tmp_path / "backup", "--data-dir", folder).returncode == 0
 
         (small_disk / "filler").unlink()

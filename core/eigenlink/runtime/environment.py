@@ -15,7 +15,8 @@ def _matches(pattern: str) -> Callable[[str], object]:
 
 
 def _are_networks(text: str) -> bool:
-    return all(ip_network(part, strict=False) for part in text.replace(",", " ").split())
+    parts = text.replace(",", " ").split()
+    return text == "none" or all(ip_network(part, strict=False) for part in parts)
 
 
 # A check returns something false, or raises ValueError, for a value that is not as described.
@@ -34,7 +35,10 @@ _RULES: dict[str, tuple[Callable[[str], object], str]] = {
     "EIGENLINK_REDIS_MAXMEMORY": (_matches(r"\d+[kmg]?b?"), "a size such as 512mb or 4gb"),
     "EIGENLINK_REFIT_SECONDS": (lambda text: 0 < int(text) < 2**31, "a whole number of seconds"),
     "EIGENLINK_SECRET_KEY": (_matches("[ -~]+"), "printable ASCII, as it travels in a header"),
-    "EIGENLINK_TRUSTED_PROXIES": (_are_networks, "addresses or networks, such as 10.0.0.0/8, ::1"),
+    "EIGENLINK_TRUSTED_PROXIES": (
+        _are_networks,
+        "addresses or networks, such as 10.0.0.0/8, ::1, or none",
+    ),
     "EIGENLINK_UNSAFE_REDIS": (_matches("[01]"), "1 or 0"),
 }
 

@@ -38,8 +38,6 @@ def listen(host: str, port: int) -> socket.socket:
         else:
             message = f"can't listen on {host}:{port} ({error.strerror}): check --host and --port"
         raise EigenlinkError(message) from None
-    # gunicorn sets this too late for a connection that waits for it, which then lags 40 ms a call.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

@@ -35,7 +35,7 @@ _NOT_COPIED = {
     *("meta", "heads", "archive", "seen", "feed", "model", "counts", "places", "active"),
     *("ids", "numbers", "entries", "texts", "changed", "rewritten", "tallies"),
     # and these are caches, or last a day at most.
-    *("list", "folded", "id", "marks", "lease", "frozen"),
+    *("list", "folded", "id", "marks", "lease", "frozen", "arrivals"),
 }
 
 
