@@ -8,6 +8,7 @@ from eigenlink.models.blend.holdout import Split, order_matters
 from eigenlink.models.blend.network import Network
 from eigenlink.models.blend.taste import Taste
 from eigenlink.models.events import History
+from eigenlink.models.interface import Ranking
 from eigenlink.models.live import steps_of
 from eigenlink.models.packing import pack
 from tests.models.planted import live_of, log_of, repacked
@@ -125,6 +126,15 @@ def test_the_last_rating_or_dislike_stands():
     assert (taste.items.tolist(), taste.opinions) == ([2], {3: -1, 2: 1, 1: -1})
 
 
+def test_the_fit_and_the_fold_in_follow_the_last_opinion():
+    log = log_of([0, 0, 0, 0, 0, 1], [0, 0, 1, 1, 2, 2], [np.nan, 5, 5, np.nan, np.nan, np.nan])
+    log = replace(log, weights=np.array([-2, 1, 1, -2, 1, 1], np.float32))
+    model = Blend.fit(log)
+    assert (model.knows(0), model.knows(1)) == (True, False)
+    assert model.features(weighted([2, 2], [-2, 3])).any()
+    assert not model.features(weighted([2, 2], [3, -2])).any()
+
+
 def test_an_event_of_little_weight_counts_for_little(model, live):
     def share(history):
         items, scores = model.rank(history, live)
@@ -156,7 +166,11 @@ def test_diversity_brings_in_other_topics(model, live):
     assert model.diversify(ranking, 0, 6) is ranking
     assert varied.items[0] == ranking.items[0]
     assert dict(zip(*varied, strict=True)) == dict(zip(*ranking, strict=True))
-    assert len(set(varied.items[:6] // TOPIC)) > len(set(ranking.items[:6] // TOPIC))
+
+    # The model's own order of unrelated items is a matter of rounding, so this one is set by hand.
+    items = np.append(np.arange(6), TOPIC * np.arange(1, TOPICS))
+    one_topic = Ranking(items, np.linspace(1, 0, len(items)))
+    assert len(set(model.diversify(one_topic, 1, 6).items[:6] // TOPIC)) >= 3
 
 
 def test_folding_in_is_a_sum_over_distinct_items(model):

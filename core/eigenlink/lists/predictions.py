@@ -15,6 +15,8 @@ from eigenlink.models.events import Floats, Ints
 from eigenlink.models.interface import Prediction
 from eigenlink.models.linalg import top
 from eigenlink.models.methods.neighbours import NEIGHBOURS, mean_rating
+from eigenlink.models.opinions import disliked_items
+from eigenlink.models.ratings.table import latest_ratings
 from eigenlink.site import Site
 from eigenlink.site.cached import current_folded
 from eigenlink.site.model import Model
@@ -88,7 +90,7 @@ def _middle_of_scale(site: Site) -> Predictor:
 
 def _best_unrated(visitor: Visitor, model: Model | None, predictor: Predictor, n: int) -> Ints:
     site, history = visitor.site, visitor.history
-    judged = history.items[~np.isnan(history.ratings) | (history.weights < 0)]
+    judged = np.append(latest_ratings(history)[0], disliked_items(history))
     sieve = Sieve(site, Filters(site.settings.max_age), judged)
     items = sieve.pool()
     if model:

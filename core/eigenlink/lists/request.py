@@ -23,7 +23,7 @@ from eigenlink.lists.sources import Scorer, by_merit
 from eigenlink.lists.visitor import Visitor
 from eigenlink.models.events import History, Ints
 from eigenlink.models.interface import Ranking
-from eigenlink.models.ratings.table import latest_ratings
+from eigenlink.models.opinions import disliked_items, liked_items
 from eigenlink.site import Site
 from eigenlink.site.cached import LIST_LENGTH
 
@@ -73,7 +73,7 @@ class ListRequest(Visitor):
     @cached_property
     def sieve(self) -> Sieve:
         query, history, only = self.query, self.history, None
-        seen = history.items[history.weights < 0] if query.include_seen else history.items
+        seen = disliked_items(history) if query.include_seen else history.items
         if query.among is not None:
             only = self.numbers(query.among, "among")
         if query.liked_by is not None:
@@ -165,14 +165,9 @@ class ListRequest(Visitor):
 
     def _liked(self, users: Sequence[Id]) -> Ints:
         low, high = self.site.settings.rating_scale
-        liked = [NO_ITEMS]
-        for history in self.site.histories([user_id(u, "liked_by") for u in users]):
-            rated, ratings = latest_ratings(history)
-            is_high = ratings >= low + LIKED_FROM * (high - low)
-            disliked = np.append(history.items[history.weights < 0], rated[~is_high])
-            marked = np.setdiff1d(history.items[history.weights > 2], disliked)
-            liked += [marked, rated[is_high]]
-        return np.concatenate(liked)
+        histories = self.site.histories([user_id(u, "liked_by") for u in users])
+        liked = (liked_items(history, low + LIKED_FROM * (high - low)) for history in histories)
+        return np.concatenate([NO_ITEMS, *liked])
 
 
 def check_query(site: Site, query: ListQuery) -> None:

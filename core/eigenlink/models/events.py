@@ -53,6 +53,10 @@ class Log:
     def __len__(self) -> int:
         return len(self.items)
 
+    def pairs(self) -> Ints:
+        """For each event, one number that stands for its user and its item."""
+        return self.users.astype(np.int64) * self.n_items + self.items
+
     def take(self, rows: Ints | Bools | slice) -> "Log":
         """These events alone, with users and items in the same positions."""
         return Log(self.users[rows], *self.history(rows), self.n_users, self.n_items)

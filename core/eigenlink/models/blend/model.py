@@ -19,6 +19,7 @@ from eigenlink.models.events import Bools, Floats, History, Ints, Log
 from eigenlink.models.interface import Ranking
 from eigenlink.models.linalg import top
 from eigenlink.models.live import Live
+from eigenlink.models.opinions import is_disliked
 
 FIXED = Network.fixed()
 SHARPNESS = 3.0  # turns likeness into odds
@@ -118,11 +119,11 @@ class Blend:
 
     def fold_in(self, histories: Sequence[History]) -> Floats:
         """Users by features."""
-        visited = np.concatenate([np.zeros(0, np.intp), *(history.items for history in histories)])
-        weights = np.concatenate([np.zeros(0), *(history.weights for history in histories)])
+        visited, _, weights, ratings = History.joined([History.of([]), *histories])
         users = np.arange(len(histories)).repeat([len(history.items) for history in histories])
         items, columns = np.unique(visited, return_inverse=True)
-        rows = csr_array((weights >= 0, (users, columns)), shape=(len(histories), len(items)))
+        counted = ~is_disliked(users * len(items) + columns, weights, ratings)
+        rows = csr_array((counted, (users, columns)), shape=(len(histories), len(items)))
         return np.asarray(rows @ self.space.inputs(items))
 
     def vectors(self, items: Ints) -> Floats:

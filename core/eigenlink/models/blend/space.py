@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, diags_array
 from eigenlink.models.blend.neighbours import Neighbours
 from eigenlink.models.events import Floats, Ints, Log
 from eigenlink.models.linalg import truncated_svd, visit_matrix
+from eigenlink.models.opinions import is_disliked
 
 RANK = 256
 USER_DAMPING = 0.35
@@ -105,10 +106,10 @@ class Space:
 
 
 def _counted(log: Log) -> Ints:
-    """An event for each of a user's latest items, unless they disliked it."""
-    pairs = log.users.astype(np.int64) * log.n_items + log.items
-    distinct, rows = np.unique(pairs, return_index=True)
-    rows = rows[~np.isin(distinct, pairs[log.weights < 0])]
+    """An event for each of a user's latest items, unless they dislike it."""
+    pairs = log.pairs()
+    rows = np.unique(pairs, return_index=True)[1]
+    rows = rows[~is_disliked(pairs, log.weights, log.ratings)[rows]]
     rows = np.sort(log.users[rows].astype(np.int64) << 32 | rows)
     users, kept = rows >> 32, np.ones(len(rows), bool)
     kept[:-USER_ITEMS] = users[:-USER_ITEMS] != users[USER_ITEMS:]

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.models.opinions import is_last_opinion
 
 Scale = tuple[float, float]
 RECENT_EVENTS = 500
@@ -28,8 +29,9 @@ class Taste(NamedTuple):
         if not np.count_nonzero((weights != 1) | is_rating):
             return cls(np.array(latest[:RECENT_ITEMS], np.intp), None, {})
 
-        # An item's heaviest event stands, unless it was rated or disliked: then the last of those.
-        is_verdict = is_rating | (weights < 0)
+        # An item's heaviest event stands, unless its last opinion is a rating or a dislike.
+        is_last = is_last_opinion(history.items[-RECENT_EVENTS:], weights, ratings)
+        is_verdict = is_last & (is_rating | (weights < 0))
         order = np.lexsort((np.where(is_verdict, 0, weights), is_verdict)).tolist()
         standing = {visited[at]: at for at in order}
         rows = np.array([standing[item] for item in latest])
@@ -49,8 +51,9 @@ def opinions_of(weights: Floats, ratings: Floats, scale: Scale) -> Floats:
 
 
 def scale_of(log: Log) -> Scale:
-    """The range of the log's ratings, or five stars if they span none."""
+    """The range of the log's ratings, or five stars if it has none.
+
+    Ratings that never differ span nothing, so each is the middle of the scale: a plain visit.
+    """
     ratings = log.ratings[np.isfinite(log.ratings)]
-    if len(ratings) and ratings.min() < ratings.max():
-        return float(ratings.min()), float(ratings.max())
-    return 1.0, 5.0
+    return (float(ratings.min()), float(ratings.max())) if len(ratings) else (1.0, 5.0)

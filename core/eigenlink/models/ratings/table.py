@@ -12,7 +12,7 @@ DEVIATIONS_TO_80_PERCENT = float(np.log(9) * np.sqrt(3) / np.pi)
 
 def rating_matrix(log: Log) -> csr_array:
     """Users by items, with each user's latest rating. A rating of 0 is a stored 0."""
-    cells, values = _latest(log.users.astype(np.int64) * log.n_items + log.items, log.ratings)
+    cells, values = _latest(log.pairs(), log.weights, log.ratings)
     users, items = np.divmod(cells, max(log.n_items, 1))
     positions = (users.astype(np.int32), items.astype(np.int32))
     return csr_array((values.astype(np.float32), positions), shape=(log.n_users, log.n_items))
@@ -20,7 +20,7 @@ def rating_matrix(log: Log) -> csr_array:
 
 def latest_ratings(history: History) -> tuple[Ints, Floats]:
     """The items that the user rated, in order of position, and the latest rating of each."""
-    return _latest(history.items, history.ratings)
+    return _latest(history.items, history.weights, history.ratings)
 
 
 def refilled(matrix: csr_array, values: Floats | float) -> csr_array:
@@ -35,7 +35,9 @@ def with_interval(ratings: Floats, deviation: Floats | float) -> Prediction:
     return Prediction(ratings, ratings - margin, ratings + margin)
 
 
-def _latest(keys: Ints, ratings: Floats) -> tuple[Ints, Floats]:
-    newest_first = np.flatnonzero(~np.isnan(ratings))[::-1]
+def _latest(keys: Ints, weights: Floats, ratings: Floats) -> tuple[Ints, Floats]:
+    """The last rating under each key, unless a dislike came after it."""
+    newest_first = np.flatnonzero(~np.isnan(ratings) | (weights < 0))[::-1]
     distinct, first = np.unique(keys[newest_first], return_index=True)
-    return distinct, ratings[newest_first[first]]
+    latest = ratings[newest_first[first]]
+    return distinct[~np.isnan(latest)], latest[~np.isnan(latest)]
