@@ -44,7 +44,9 @@ def test_steps_are_first_events_with_what_came_before(events):
     expected, paths = [], {}
     for at, (user, item, weight) in enumerate(events):
         path = paths.setdefault(user, [])
-        if item not in path and weight >= 0:
+        if weight < 0:
+            continue
+        if item not in path:
             expected.append((item, 100 + at, [*path[::-1], -1, -1, -1, -1][:4]))
         if path[-1:] != [item]:
             path.append(item)
@@ -103,3 +105,18 @@ def test_withdrawing_stops_at_nothing():
     live.withdraw(np.array([0, 1, 1, 99]))
     assert live.visitors[:2].tolist() == live.lately(np.arange(2)).tolist() == [1, 0]
     assert not live.heat(np.array([1])).any()
+
+
+@pytest.mark.parametrize("batch", [1, 300])
+def test_back_filled_steps_count_visitors_and_move_no_trend(batch):
+    live = live_of(log_of(np.arange(30), np.arange(30) % 3, n_items=4, times=[1.7e9] * 30))
+    before, old = (
+        live.heat(np.arange(3)),
+        steps_of(log_of(range(300), [3] * 300, times=[1.4e9] * 300)),
+    )
+    for start in range(0, len(old), batch):
+        live.add(old[start : start + batch])
+    assert live.visitors[3] == 300
+    assert live.heat(np.arange(3)) == pytest.approx(before)
+    assert live.heat(np.array([3])).max() < 0.1
+    assert live.lately(np.array([3]))[0] < 0.01

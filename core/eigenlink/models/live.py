@@ -1,7 +1,8 @@
 """The counts that are current to the last event: visitors, trends, and what follows what.
 
-They count steps. A step is a user's first event on an item, so a reload never makes a trend. The
-clock is the number of steps, so an old log that is imported behaves as it did when it was live.
+They count steps. A step is a user's first event on an item, dislikes aside, so a reload never makes
+a trend. The clock is the number of steps, so an old log that is imported behaves as it did when it
+was live. Dates matter only for steps that are far behind the others, which fade by their age.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from eigenlink.models.events import Floats, Ints, Log
 from eigenlink.models.linalg import top
 from eigenlink.models.links import Links, LinkTable, Records, links_of
+from eigenlink.models.timeline import CLOCK_SKEW, DAY, HOUR, count_bygone
 
 DEPTH = 4
 # `before` holds the user's preceding items, most recent first, then -1.
@@ -25,18 +27,23 @@ LINK_STEPS = 2_000_000  # links are rebuilt from this many of a log's last steps
 # A crawler's walk would wash every trend out. So past this many events, a user's steps count a
 # visitor and no more. In the feed, such a step has `QUIET` in place of the item before it.
 CRAWL_EVENTS, QUIET = 5000, -2
+LATE = HOUR  # a step that is dated so far behind the site's time is back-filled
+# Where steps fade by their age, a month is worth the half-life of "most visited lately".
+STEPS_A_SECOND = HALF_LIVES[LATELY] / (30 * DAY)
+MOST_HALVINGS = 16  # by age; the oldest steps count for next to nothing, but keep their order
 FEW = 100  # up to so many steps, a loop is quicker than arrays
 
 
 def step_rows(log: Log) -> Ints:
-    """Where the log's steps are: each user's first event on an item, unless it is a dislike."""
-    pairs = log.users.astype(np.int64) * log.n_items + log.items
-    firsts = np.sort(np.unique(pairs, return_index=True)[1])
-    return firsts[log.weights[firsts] >= 0]
+    """Where the log's steps are: each user's first event on an item that is no dislike."""
+    visits = np.flatnonzero(log.weights >= 0)
+    return np.sort(visits[np.unique(log.pairs()[visits], return_index=True)[1]])
 
 
 def steps_of(log: Log) -> Records:
-    """The log's steps, in order."""
+    """The log's steps, in order. A dislike is no part of a user's path."""
+    if (log.weights < 0).any():
+        log = log.take(log.weights >= 0)
     by_user = log.users.argsort(kind="stable")
     users, items = log.users[by_user], log.items[by_user]
     moved = np.ones(len(log), bool)
@@ -92,7 +99,7 @@ class Counts:
         live, recent = Live(cls.empty()), steps[-LINK_STEPS:]
         live.grow(n_items)
         if len(steps):
-            live._count_many(steps)
+            live._count_many(steps, count_bygone(steps["time"]))
         live.links = Links(LinkTable.of(*links_of(recent["item"], recent["before"])))
         return live.snapshot()
 
@@ -120,14 +127,30 @@ class Live:
     def add(self, steps: Records) -> None:
         """Count these steps, which may bring new items."""
         if len(steps) > FEW:
-            self._count_many(steps)
+            self.grow(int(max(steps["item"].max(), steps["before"].max())) + 1)
+            site_times = np.maximum.accumulate(np.maximum(steps["time"], self.now))
+            is_late = site_times - steps["time"] > LATE
+            if not is_late.all():
+                self._count_many(steps[~is_late])
+            if is_late.any():
+                self._count_late(steps["item"][is_late], steps["time"][is_late])
             self.links.add_many(steps["item"], steps["before"])
             return
         columns = steps["item"].tolist(), steps["time"].tolist(), steps["before"].tolist()
         for item, time, before in zip(*columns, strict=True):
             self.grow(max(item, *before) + 1)
-            self._count_one(item, time)
+            if self.now - time > LATE:
+                self._count_late(np.array([item]), np.array([time], np.uint32))
+            else:
+                self._count_one(item, time)
             self.links.add_one(item, before)
+
+    def rewind(self, present: int) -> None:
+        """Bring back any times that were counted while the machine's clock was ahead."""
+        if self.now > present + CLOCK_SKEW:
+            self.now = present
+            np.minimum(self.first_seen, present, out=self.first_seen)
+            np.minimum(self.last_seen, present, out=self.last_seen)
 
     def count_visitors(self, items: Ints, times: Ints | Floats) -> None:
         """Count one more visitor of each item, and leave the trends and links as they are."""
@@ -161,11 +184,13 @@ class Live:
         return heat
 
     def lately(self, items: Ints) -> Floats:
-        """How much each item is visited lately. On a young site, every visitor is recent."""
+        """How much each item is visited lately. On a young site, only old visits fade."""
         half_life = HALF_LIVES[LATELY]
-        faded = np.exp2(self._heat[items, LATELY] - self.clock / half_life)
-        youth = min(max(2 - 2 * self.clock / half_life, 0.0), 1.0)
-        lately: Floats = youth * self.visitors[items] + (1 - youth) * faded
+        lately: Floats = np.exp2(self._heat[items, LATELY] - self.clock / half_life)
+        if youth := min(max(2 - 2 * self.clock / half_life, 0.0), 1.0):
+            # As it is kept, heat has at least 1 for each step, unless that has faded by its age.
+            recent = np.minimum(self.visitors[items], np.exp2(self._heat[items, LATELY]))
+            lately = youth * recent + (1 - youth) * lately
         return lately
 
     def trending(self) -> Ints:
@@ -197,20 +222,29 @@ class Live:
         if self.clock % LATEST == 0:
             self._elect(np.array(self._latest))
 
-    def _count_many(self, steps: Records) -> None:
-        self.grow(int(max(steps["item"].max(), steps["before"].max())) + 1)
-        items, which = np.unique(steps["item"], return_inverse=True)
+    def _count_many(self, steps: Records, bygone: int = 0) -> None:
+        """Count steps in their order. The first `bygone` also fade by their age."""
         self.clock += len(steps)
         self.now = max(self.now, int(steps["time"].max()))
-        self.count_visitors(steps["item"], steps["time"])
-        np.maximum.at(self.last_seen, steps["item"], steps["time"])
-        ago = np.arange(1 - len(steps), 1)
-        faded = np.stack([np.bincount(which, np.exp2(ago / life)) for life in HALF_LIVES], 1)
-        with np.errstate(divide="ignore"):
-            added = np.log2(faded) + self.clock / HALF_LIVES
-        self._heat[items] = np.logaddexp2(self._heat[items], added)
+        self._count(steps["item"], steps["time"], np.arange(len(steps))[::-1], bygone)
+        self._latest = (self._latest + steps["item"][bygone:][-LATEST:].tolist())[-LATEST:]
+
+    def _count_late(self, items: Ints, times: Ints) -> None:
+        """Count back-filled steps. The clock stands still, so that they wash no trend out."""
+        self._count(items, times, np.zeros(len(items), np.intp), len(items))
+
+    def _count(self, visited: Ints, times: Ints, steps_ago: Ints, bygone: int) -> None:
+        self.count_visitors(visited, times)
+        np.maximum.at(self.last_seen, visited, times)
+        items, which = np.unique(visited, return_inverse=True)
+        ages = (self.now - times[:bygone]) * STEPS_A_SECOND
+        for column, half_life in enumerate(HALF_LIVES):
+            halvings = steps_ago / half_life
+            halvings[:bygone] += np.minimum(ages / half_life, MOST_HALVINGS)
+            with np.errstate(divide="ignore"):
+                added = np.log2(np.bincount(which, np.exp2(-halvings))) + self.clock / half_life
+            self._heat[items, column] = np.logaddexp2(self._heat[items, column], added)
         self._elect(np.append(items, np.array(self._latest, np.intp)))
-        self._latest = (self._latest + steps["item"][-LATEST:].tolist())[-LATEST:]
 
     def _elect(self, visited: Ints) -> None:
         """Find the hottest items. Fading keeps their order, so only a visit can make a new one."""
