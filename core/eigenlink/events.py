@@ -75,6 +75,7 @@ class Batch:
     remarks: list[Remark] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     public: bool = False
+    dislike_types: list[int] = field(default_factory=list)  # the site's types that are no visit
 
     def index_of(self, row: int) -> int:
         """Where a row stood among the events that were sent, the rejected ones included."""
@@ -98,6 +99,8 @@ def check_events(
     """
     check_count(len(events), "events")
     batch, rows, users = Batch(public=public), list[bytes](), dict[str | int, int]()
+    weights = BUILT_IN_WEIGHTS | settings.event_weights
+    batch.dislike_types = [kind for kind, name in enumerate(types) if weights.get(name, 1) < 0]
     arrival, flags = now(), PUBLIC if public else 0
     # This loop sets the speed of bulk ingest, so what most rows share is worked out before it.
     visit = _meaning(Event("", ""), settings, types)

@@ -9,6 +9,7 @@ import numpy as np
 from eigenlink.models.events import Ints
 from eigenlink.models.live import QUIET, STEP, Counts, Live
 from eigenlink.models.packing import pack, unpack
+from eigenlink.models.timeline import without_future
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.site.loading import Loader
 from eigenlink.store.caches import NO_FEED, Look
@@ -69,8 +70,9 @@ class Follower:
         """Steps that the feed has dropped count as visitors now, and as trends after a recount."""
         self.live.grow(len(catalogue))
         self.feed_end, self.steps_end = look.feed_end, look.steps_end
+        self.live.rewind(now() // 1000)
         if look.feed:
-            self._count(np.frombuffer(b"".join(look.feed), STEP), catalogue)
+            self._count(np.frombuffer(bytearray().join(look.feed), STEP), catalogue)
         if look.tallies:
             self._take_visitors(np.frombuffer(look.tallies, TALLY), look.feed, catalogue)
 
@@ -84,8 +86,8 @@ class Follower:
         self.live.first_seen[:size][undated] = times[0] if len(times) else now() // 1000
 
     def _count(self, steps: Records, catalogue: Catalogue) -> None:
+        steps["time"] = without_future(steps["time"], now() // 1000)
         if catalogue.has_aliases:
-            steps = steps.copy()
             steps["item"], steps["before"] = map(catalogue.merged, (steps["item"], steps["before"]))
         self.recent.extend(steps["item"][-RECENT_STEPS:].tolist())
         special = steps["before"][:, 0]

@@ -76,7 +76,7 @@ def prune(site: Site) -> int:
     limit = now() - site.settings.retention_days * DAY
     site.look()
     _keep_ages(site, np.flatnonzero(site.live.first_seen[: len(site.catalogue)] < limit / 1000))
-    is_old = partial(_is_expired, limit)
+    is_old = partial(_is_expired, limit, last_old=_last_arrival_before(site, limit))
     everyone = site.store.histories.scan()
     due = (user for user, packed in everyone if is_old(np.frombuffer(packed, RECORD)).any())
     gone = 0
@@ -94,9 +94,21 @@ def count_expired(site: Site, days: float) -> int:
     return count
 
 
-def _is_expired(limit: float, records: Records) -> Bools:
+def _last_arrival_before(site: Site, limit: float) -> int:
+    """The sequence of the last event that was timed on arrival, before this limit."""
+    last, everyone = 0, (packed for _, packed in site.store.histories.scan())
+    while packed := b"".join(itertools.islice(everyone, 1000)):
+        records = np.frombuffer(packed, RECORD)
+        is_old = (records["flags"] & UNDATED > 0) & (millis_of(records) < limit)
+        last = int(records["sequence"][is_old].max(initial=last))
+    return last
+
+
+def _is_expired(limit: float, records: Records, last_old: int = 0) -> Bools:
+    """A visit that a wrong clock dated far ahead is old if it arrived before an old event."""
     is_visit = (records["type"] == VISIT) | (records["type"] == DWELL)
-    expired: Bools = is_visit & (millis_of(records) < limit)
+    times, came_early = millis_of(records), records["sequence"] < last_old
+    expired: Bools = is_visit & ((times < limit) | (came_early & (times > now() + DAY)))
     return expired
 
 

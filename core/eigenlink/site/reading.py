@@ -8,11 +8,13 @@ import numpy as np
 
 from eigenlink.events import DWELL, RATING
 from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.models.timeline import CLOCK_SKEW, DAY, without_future
 from eigenlink.settings import BUILT_IN_WEIGHTS
 from eigenlink.site.catalogue import Catalogue
 from eigenlink.store.config import MAX_TYPES, Config
 from eigenlink.store.histories import Histories
 from eigenlink.store.records import RECORD, Records, millis_of, replay_order
+from eigenlink.times import now
 
 FULL_DWELL_SECONDS = 120  # a dwell weighs from a visit's 1 up to its own weight, over this time
 
@@ -33,12 +35,15 @@ class Reader:
         self._weights[: len(config.types)] = [weights.get(name, 1) for name in config.types]
 
     def history(self, records: Records) -> History:
+        records = _without_future(records, DAY)
         return self._columns(records[replay_order(records)] if len(records) > 1 else records)
 
     def histories(self, records: Sequence[Records]) -> list[History]:
         """As `history` for each, at a fraction of the cost."""
         sizes = [len(each) for each in records]
         every = np.frombuffer(b"".join([each.tobytes() for each in records]), RECORD)
+        if _any_ahead(every, DAY):
+            return [self.history(each) for each in records]
         owners = np.arange(len(sizes)).repeat(sizes)
         order = np.lexsort((every["sequence"], millis_of(every), owners))
         items, times, weights, ratings = self._columns(every[order])
@@ -48,8 +53,7 @@ class Reader:
     def counted(self, records: Records) -> Ints:
         """The items that count this user as a visitor."""
         history = self.history(records)
-        items, firsts = np.unique(history.items, return_index=True)
-        return items[history.weights[firsts] >= 0]
+        return np.unique(history.items[history.weights >= 0])
 
     def log(self, histories: Histories, last_sequence: int) -> SiteLog:
         """Every event that had arrived by this point in the site's sequence."""
@@ -58,7 +62,7 @@ class Reader:
             users.append(user)
             sizes.append(len(stored) // RECORD.itemsize)
             packed += stored
-        records = np.frombuffer(packed, RECORD)
+        records = _without_future(np.frombuffer(packed, RECORD), CLOCK_SKEW)
         order = replay_order(records)
         order = order[records["sequence"][order] <= last_sequence]
         # Users are numbered as they first came, so that a fit doesn't depend on Redis's own order.
@@ -96,6 +100,23 @@ class Reader:
 
 def digest(records: Records) -> Records:
     """The last event of each type on each item: all that a list or a prediction needs."""
-    newest_first = records[replay_order(records)[::-1]]
+    newest_first = records[replay_order(_without_future(records, DAY))[::-1]]
     kinds = newest_first["item"].astype(np.int64) * MAX_TYPES + newest_first["type"]
     return newest_first[np.sort(np.unique(kinds, return_index=True)[1])[::-1]]
+
+
+def _without_future(records: Records, skew: int) -> Records:
+    """The records, with times that are over `skew` seconds ahead moved back to their arrival.
+
+    A user's own events may be dated up to a day ahead. More than that comes from a wrong clock.
+    """
+    if not _any_ahead(records, skew):
+        return records
+    by_arrival, moved = records["sequence"].argsort(), records.copy()
+    millis = without_future(millis_of(records)[by_arrival], now(), 1000 * skew)
+    moved["seconds"][by_arrival], moved["millis"][by_arrival] = np.divmod(millis, 1000)
+    return moved
+
+
+def _any_ahead(records: Records, skew: int) -> bool:
+    return bool(records["seconds"].max(initial=0) > now() // 1000 + skew)

@@ -78,6 +78,7 @@ class Histories:
         quotas = batch.public and list(map(quota_of, unknown))
         for _ in range(_ATTEMPTS):
             details = lua(batch.users, unknown, aliases, retry_ids, searched, revision, quotas)
+            details += lua(dict.fromkeys(batch.dislike_types, True))
             state, skipped, refused, to_search = self._space.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )

@@ -5,7 +5,8 @@
 --   users; ids of items that the caller has no number for (a row names the k-th as NEW + k);
 --   items' other numbers, from before they were known to be one page;
 --   retry ids by row; for each user whose archive was searched, how far; the revision of the
---   catalogue that the numbers are from; and under the public key, each unknown id's daily quota.
+--   catalogue that the numbers are from; under the public key, each unknown id's daily quota; and
+--   the set of event types that are dislikes.
 -- Returns the site's state, the rows that were stored before, the rows that are over a quota, and
 -- the users whose archives the caller must search first. With any of those, nothing is written.
 local ROW, NEW, UNDATED, NEGATIVE, KNOWN = 19, 2 ^ 31, 1, 1, 2
@@ -15,7 +16,7 @@ local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.
 local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'forgotten_at')
 if site[1] ~= ARGV[1] then return redis.error_reply('OUTDATED the settings have changed') end
 local rows, sequence = ARGV[2], tonumber(site[2])
-local users, unknown, aliases, retry_ids, searched, catalogue, quotas = cmsgpack.unpack(ARGV[3])
+local users, unknown, aliases, retry_ids, searched, catalogue, quotas, is_dislike = cmsgpack.unpack(ARGV[3])
 if catalogue < tonumber(site[4] or 0) then return redis.error_reply('OUTDATED an item has been forgotten') end
 if sequence + #rows / ROW >= 2 ^ 32 then return redis.error_reply('LIMIT a site holds 4 billion events') end
 
@@ -29,10 +30,13 @@ local function is_within_quota(position)
 end
 local numbers, new = numbers_of(unknown, quotas and is_within_quota)
 
--- Whether a record starts with these bytes.
-local function holds(records, start)
+-- Whether a record starts with these bytes. Records of the types in `ignored` don't count.
+local TYPE_OFFSET = 14
+local function holds(records, start, ignored)
   local at = find(records, start, 1, true)
-  while at and at % RECORD ~= 1 do at = find(records, start, at + 1, true) end
+  while at and (at % RECORD ~= 1 or ignored and ignored[string.byte(records, at + TYPE_OFFSET)]) do
+    at = find(records, start, at + 1, true)
+  end
   return at ~= nil
 end
 
@@ -48,6 +52,14 @@ local function find_aliases(head, items, record)
   return in_head, has_event, in_archive
 end
 
+-- Whether a head holds an event on this item, under any of its numbers, that is no dislike.
+local function holds_visit(head, item)
+  for _, number in ipairs(aliases[item] or {}) do
+    if holds(head.records, pack('<I', number), is_dislike) then return true end
+  end
+  return holds(head.records, pack('<I', item), is_dislike)
+end
+
 -- What the batch needs of a user: their last four items, most recent first, where a run of one
 -- item counts once; how many records it adds; those records; the stored head, if there is one;
 -- and how many records are stored.
@@ -59,7 +71,8 @@ local function open_user(stored)
     user[HELD] = (#records + user[HEAD].chunks * CHUNK_BYTES) / RECORD
     for at = #records - RECORD + 1, 1, -RECORD do
       local item = unpack_at('<I4', records, at)
-      if item ~= user[found] then found = found + 1; user[found] = item end
+      local is_visit = not is_dislike[string.byte(records, at + TYPE_OFFSET)]
+      if is_visit and item ~= user[found] then found = found + 1; user[found] = item end
       if found == 4 then break end
     end
   end
@@ -67,7 +80,7 @@ local function open_user(stored)
 end
 
 local stored, states = call_over('HMGET', heads, users), {}
-local opened, dated, retried = {}, {}, {}  -- what this batch has already brought
+local opened, visited, dated, retried = {}, {}, {}, {}  -- what this batch has already brought
 local steps, step_count, skipped, refused, to_search = {}, 0, {}, {}, {}
 local changes = {}  -- to the tallies
 
@@ -110,13 +123,17 @@ local function take(row, at, position, item, seconds, rest, flags, note)
     sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
     local is_repeat = in_head or in_archive or opened[pair]
     changes[item] = (changes[item] or 0) + (is_repeat and 1 or VISITOR + 1)
-    if not is_repeat and note ~= NEGATIVE then
+    local was_visited = in_archive or visited[pair] or in_head and holds_visit(head, item)
+    if not was_visited and note ~= NEGATIVE then
       step_count = step_count + 1
       local before = user[HELD] + count > CRAWL_EVENTS and QUIET or last
       steps[step_count] = pack('<iIiiii', item, seconds, before, user[2], user[3], user[4])
     end
     opened[pair] = true
-    if item ~= last then user[1], user[2], user[3], user[4] = item, last, user[2], user[3] end
+    if note ~= NEGATIVE then
+      visited[pair] = true
+      if item ~= last then user[1], user[2], user[3], user[4] = item, last, user[2], user[3] end
+    end
   end
 end
 
