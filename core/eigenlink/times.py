@@ -12,6 +12,7 @@ EARLIEST = 315_532_800_000  # 1980
 LATEST = 4_102_444_800_000  # 2100; a stored time holds its seconds in 32 bits
 # No time that is accepted in seconds is this large, and none in milliseconds is this small.
 _MILLISECONDS_FROM = 100_000_000_000
+_LONGEST = 100  # characters
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?")
 
 
@@ -21,6 +22,8 @@ def now() -> int:
 
 def parse_time(value: float | str, field: str = "time", latest: int = LATEST) -> int:
     """Unix seconds or milliseconds, or ISO 8601 (UTC where it names no zone), as milliseconds."""
+    if isinstance(value, str) and len(value) > _LONGEST:
+        raise InvalidError(f"{field} {shown(value[:_LONGEST])} is too long to be a time")
     if isinstance(value, str) and not _NUMBER.fullmatch(value):
         try:
             moment = datetime.fromisoformat(value)
@@ -43,3 +46,12 @@ def parse_time(value: float | str, field: str = "time", latest: int = LATEST) ->
 def as_seconds(millis: int) -> float:
     """A time as answers give it: Unix seconds, with a fraction only where there is one."""
     return millis / 1000 if millis % 1000 else millis // 1000
+
+
+def apart(one: int, other: int) -> int:
+    """The milliseconds between two readings of the clock.
+
+    A stored reading from when the clock was far ahead thus counts as long past, where a plain
+    difference would hold work back until that date came.
+    """
+    return abs(one - other)

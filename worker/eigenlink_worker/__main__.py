@@ -1,4 +1,4 @@
-"""One worker process: `fold-in`, `refit`, or `refit-once SITE`."""
+"""One worker process: `fold-in`, `refit`, `refit-once SITE`, or a `job` of the refit worker's."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from rq.timeouts import JobTimeoutException, UnixSignalDeathPenalty
 
 from eigenlink.logs import configure_logging
 from eigenlink_worker import jobs
-from eigenlink_worker.workers import run_fold_in_worker, run_refit_worker
+from eigenlink_worker.workers import run_fold_in_worker, run_job, run_refit_worker
 
 configure_logging()
 role, *arguments = sys.argv[1:]
@@ -15,6 +15,8 @@ if role == "refit-once":
     with UnixSignalDeathPenalty(jobs.seconds_for(jobs.refit), JobTimeoutException):
         jobs.refit(*arguments)
     sys.exit(jobs.has_failed(jobs.refit, *arguments))
+elif role == "job":
+    run_job(*arguments)
 else:
     os.nice(10)  # a visitor's request comes first
     run_fold_in_worker() if role == "fold-in" else run_refit_worker()

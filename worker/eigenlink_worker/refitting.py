@@ -24,7 +24,7 @@ from eigenlink.store.caches import ACTIVE_USERS
 from eigenlink.store.fits import AgainstPrevious, Fit, Holdout
 from eigenlink.store.site import SiteStore
 from eigenlink.store.work import Lease, Progress
-from eigenlink.times import DAY, now
+from eigenlink.times import DAY, apart, now
 from eigenlink_worker.counting import count_afresh
 
 log = logging.getLogger("eigenlink.refit")
@@ -147,7 +147,7 @@ def _should_relearn(progress: Progress) -> bool:
     return (
         progress.events < ALWAYS_RELEARN_UNDER
         or progress.sequence - progress.learned_sequence >= RELEARN_SHARE * progress.tried_events
-        or now() - progress.learned_at >= DAY
+        or apart(now(), progress.learned_at) >= DAY
     )
 
 

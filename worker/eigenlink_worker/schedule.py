@@ -16,7 +16,7 @@ from eigenlink.store import checks
 from eigenlink.store.config import read_config
 from eigenlink.store.site import SiteStore
 from eigenlink.store.work import Progress
-from eigenlink.times import now
+from eigenlink.times import apart, now
 from eigenlink_worker import jobs
 
 log = logging.getLogger("eigenlink.schedule")
@@ -36,24 +36,27 @@ PURGE_AFTER = HOUR  # so that one rewrite of Redis's files serves many erasures
 
 @dataclass
 class Pulse:
-    """What one scheduler has seen of a site's activity."""
+    """What one scheduler has seen of a site's activity, timed by the monotonic clock."""
 
     changes: int = -1
     changed_at: int = 0
     calm_at: int = 0  # when it was last quiet, or gave up waiting for that
 
     def is_calm(self, progress: Progress, patience: int) -> bool:
+        moment = time.monotonic_ns() // 1_000_000
         if (changes := progress.revision + progress.catalogue) != self.changes:
-            if now() - self.changed_at >= QUIET:
-                self.calm_at = now()
-            self.changes, self.changed_at = changes, now()
-        return now() - self.changed_at >= QUIET or now() - self.calm_at >= patience
+            if moment - self.changed_at >= QUIET:
+                self.calm_at = moment
+            self.changes, self.changed_at = changes, moment
+        return moment - self.changed_at >= QUIET or moment - self.calm_at >= patience
 
 
 def is_refit_due(progress: Progress, new_texts: int, moment: int) -> bool:
     changed = progress.revision != progress.tried_revision or new_texts > 0
-    waited = moment - progress.tried_at
-    if not (progress.events or new_texts) or waited < REST * progress.tried_millis:
+    waited = apart(moment, progress.tried_at)
+    # No refit outlasts its time limit by much. If one seems to have, the clock jumped during it.
+    is_timed = progress.tried_millis <= SECOND * jobs.seconds_for(jobs.refit) + HOUR
+    if not (progress.events or new_texts) or (is_timed and waited < REST * progress.tried_millis):
         return False
     grown = changed and (
         progress.sequence - progress.tried_sequence >= GROWTH * progress.tried_events
@@ -101,7 +104,7 @@ class Scheduler:
 
     def _attend(self, store: SiteStore) -> None:
         work, progress = store.work, store.work.progress()
-        is_purge_due = progress.erased_at and now() - progress.erased_at >= PURGE_AFTER
+        is_purge_due = progress.erased_at and apart(now(), progress.erased_at) >= PURGE_AFTER
         if (is_purge_due or progress.purging) and _is_free(store, jobs.purge, "purge"):
             self._do_here(jobs.purge, store)
         slow = [job for job in self._slow_jobs(store, progress) if _is_free(store, job, "refit")]
@@ -118,9 +121,9 @@ class Scheduler:
         is_calm = self._pulses[store.space.id].is_calm(progress, PATIENCE)
         if progress.refitting:
             yield jobs.refit
-        if settings.retention_days and now() - progress.pruned_at >= PRUNE_EVERY:
+        if settings.retention_days and apart(now(), progress.pruned_at) >= PRUNE_EVERY:
             yield jobs.prune
-        elif is_calm and settings.auto_refit and not progress.refitting:
+        if is_calm and settings.auto_refit and not progress.refitting:
             new_texts = store.items.count_rewritten(progress.tried_catalogue)
             if is_refit_due(progress, new_texts, now()):
                 store.work.ask_refit_after(progress.refits_asked)

@@ -15,9 +15,10 @@ from typing import Any
 from redis import Redis
 from redis.exceptions import RedisError
 from rq import Queue, SimpleWorker, Worker
+from rq.executions import Execution
 from rq.job import Job
 from rq.serializers import JSONSerializer
-from rq.worker import BaseWorker, SpawnWorker
+from rq.worker import BaseWorker
 
 from eigenlink.store import checks, topology
 from eigenlink.store.urls import queue_url
@@ -30,8 +31,9 @@ RESTART_SECONDS = 2
 
 _stopping = threading.Event()
 
-# macOS's own libraries are not safe to use after a fork.
-_ProcessPerJob: type[Worker] = SpawnWorker if sys.platform == "darwin" else Worker
+# macOS's own libraries are not safe to use after a fork, so there a job gets a new interpreter.
+# RQ's SpawnWorker would put Redis's password on its command line, and knows nothing of Sentinel.
+NEEDS_NEW_INTERPRETER = sys.platform == "darwin"
 
 
 class _Prompt(BaseWorker):
@@ -49,7 +51,7 @@ class FoldInWorker(_Prompt, SimpleWorker):
         super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
 
 
-class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
+class RefitWorker(_Prompt, Worker):
     """Runs each job in a process of its own, which gives a refit's memory back."""
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
@@ -65,6 +67,12 @@ class RefitWorker(_Prompt, _ProcessPerJob):  # type: ignore[misc,valid-type]
         super().teardown()  # type: ignore[no-untyped-call]
 
     def main_work_horse(self, job: Job, queue: Queue) -> None:
+        if NEEDS_NEW_INTERPRETER and self.execution:
+            command = [sys.executable, "-P", "-m", "eigenlink_worker", "job"]
+            os.execv(sys.executable, [*command, self.key, job.id, self.execution.id])
+        self.run_job_here(job, queue)
+
+    def run_job_here(self, job: Job, queue: Queue) -> None:
         threading.Thread(target=_exit_when_useless, args=[self.pid], daemon=True).start()
         with suppress(OSError):  # if Linux runs out of memory, it should end this and not Redis
             Path("/proc/self/oom_score_adj").write_text("1000")
@@ -83,6 +91,16 @@ def run_fold_in_worker() -> None:
 
 def run_refit_worker() -> None:
     _work(RefitWorker, "refit", work_horse_killed_handler=_on_killed)
+
+
+def run_job(worker_key: str, job_id: str, execution_id: str) -> None:
+    """Runs one job of the refit worker's, in the new interpreter that it has started."""
+    connection = _queue_redis()
+    worker = RefitWorker.find_by_key(worker_key, connection, serializer=JSONSerializer)
+    assert isinstance(worker, RefitWorker)
+    worker.execution = Execution.fetch(execution_id, job_id, connection)
+    job = Job.fetch(job_id, connection, JSONSerializer)
+    worker.run_job_here(job, _queue("refit", connection))
 
 
 def _work(kind: type[_Prompt], queue: str, **options: Any) -> None:

@@ -90,7 +90,9 @@ class Work:
         return [user.decode() for user in self._space.read("SRANDMEMBER", "dirty", count)]
 
     def is_leased(self, name: str) -> bool:
-        return bool(self._space.read("EXISTS", f"lease:{name}"))
+        """Redis stores an expiry as a date, so a lease with too long to run has a wrong one."""
+        left = int(self._space.read("PTTL", f"lease:{name}"))
+        return left > 0 and left <= int(self._space.read("GET", f"lease:{name}") or 0)
 
     def attend(self, seconds: int) -> None:
         """Promises a recount, so that the feed need not keep every step of a burst."""
