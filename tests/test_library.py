@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-from scipy.sparse import csr_matrix
+from scipy.sparse import coo_matrix, csr_matrix
 
 from eigenlink import Recommender
 from eigenlink.errors import InvalidError
@@ -72,6 +74,64 @@ def test_times_order_the_events(zone):
     times = pd.to_datetime(["2026-01-02", "2026-01-01"]).tz_localize(zone)
     frame = pd.DataFrame({"user": "ann", "item": "a", "rating": [2, 5], "time": times})
     assert Recommender.fit(frame).predict("ann", ["a"])[0].rating == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        dict,
+        pl.DataFrame,
+        lambda columns: pl.DataFrame(columns).cast({"time": pl.Date}),
+        lambda columns: pl.DataFrame(columns).cast({"time": pl.Datetime("ns", "Asia/Tokyo")}),
+        lambda columns: columns | {"time": [date(2026, 1, 2), date(2026, 1, 1)]},
+    ],
+)
+def test_other_kinds_of_time_order_the_events(make):
+    times = [datetime(2026, 1, 2), datetime(2026, 1, 1)]
+    events = make({"user": ["ann"] * 2, "item": ["a"] * 2, "rating": [2, 5], "time": times})
+    assert Recommender.fit(events).predict("ann", ["a"])[0].rating == pytest.approx(2)
+
+
+def test_a_date_in_the_future_changes_no_one_elses_list(frame):
+    def fit(last_time):
+        return Recommender.fit(frame.assign(time=[*[1.7e9] * (len(frame) - 1), last_time]))
+
+    assert fit(4e9).recommend(0) == fit(1.7e9).recommend(0)
+
+
+@pytest.mark.parametrize("rating", [0, 1, 10])
+def test_ratings_that_never_differ_are_visits(frame, rating):
+    visits, same = frame[["user", "item"]], frame.assign(rating=rating)
+    assert ids(Recommender.fit(same).recommend(0)) == ids(Recommender.fit(visits).recommend(0))
+    assert ids(Recommender.fit(visits[:0]).refit(same).recommend(0, 4))[0] in JAZZ
+    assert Recommender.fit(same).predict(0, [CHESS[0]])[0].rating == rating
+
+
+@pytest.mark.parametrize("values", ["visit", "rating", "weight"])
+def test_nan_in_a_matrix_is_no_entry(values):
+    matrix = csr_matrix([[4, np.nan, np.nan], [4, 5, np.nan], [np.nan, 5, 3]])
+    assert sorted(ids(Recommender.fit(matrix, values=values).recommend(0))) == [1, 2]
+
+
+def test_an_entry_that_a_matrix_holds_twice_is_not_summed():
+    model = Recommender.fit(coo_matrix(([4, 4], ([0, 0], [0, 0]))), values="rating")
+    assert model.predict(0, [0])[0].rating == pytest.approx(4)
+
+
+def test_a_refit_reads_a_matrix_as_the_fit_did():
+    model = Recommender.fit(csr_matrix([[5]]), values="rating").refit(csr_matrix([[2]]))
+    assert model.predict(0, [0])[0].rating == pytest.approx(2)
+
+
+def test_a_whole_float_is_that_id(frame, model):
+    assert model.recommend(1.0) == model.recommend(np.float32(1)) == model.recommend(1)
+    assert Recommender.fit(frame.astype({"user": float})).recommend("1") == model.recommend(1)
+
+
+def test_a_rating_after_a_dislike_stands():
+    columns = {"user": ["ann", "ann", "ann", "bob"], "item": ["a", "a", "b", "c"]}
+    model = Recommender.fit(columns | {"weight": [-2, 1, 1, 1], "rating": [None, 5, 5, 1]})
+    assert ids(model.similar("b", 1)) == ["a"]
 
 
 def test_the_last_undated_rating_stands():

@@ -1,13 +1,16 @@
 """Data frames, arrays and sparse matrices as a log, and ids as positions."""
 
 from collections.abc import Iterable
+from datetime import UTC, date, datetime, time
 from typing import Any, Literal, cast
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from eigenlink.errors import InvalidError
 from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.models.timeline import CLOCK_SKEW
+from eigenlink.times import now
 
 Id = str | int
 Values = Literal["visit", "rating", "weight"]
@@ -15,7 +18,7 @@ LAST_TIME = 2**32 - 1
 
 
 class Ids:
-    """Ids in order of first appearance. As in the service, `196` and `"196"` are one id."""
+    """Ids in order of first appearance. `196`, `196.0` and `"196"` are one id."""
 
     def __init__(self, ids: Iterable[Id] = ()) -> None:
         self.ids = list(ids)
@@ -25,17 +28,19 @@ class Ids:
         """Their positions. Every unknown id gets the one after the last."""
         if isinstance(ids, str):
             raise InvalidError(f"expected a list of ids, not the one id {ids!r}")
-        return np.array([self._positions.get(str(each), len(self.ids)) for each in ids], np.intp)
+        names = (str(_whole(each)) for each in ids)
+        return np.array([self._positions.get(name, len(self.ids)) for name in names], np.intp)
 
     def add(self, column: Any, name: str) -> Ints:
         """The positions of a column's ids, which are learned if they are new."""
         values = np.asarray(column, object).tolist()
         positions = dict.fromkeys(values, 0)
-        for each in positions:
+        for value in positions:
+            each = _whole(value)
             if not isinstance(each, str | int | np.integer) or each == "":
                 raise InvalidError(f"every {name} must be text or a whole number, not {each!r}")
-            positions[each] = self._positions.setdefault(str(each), len(self.ids))
-            if positions[each] == len(self.ids):
+            positions[value] = self._positions.setdefault(str(each), len(self.ids))
+            if positions[value] == len(self.ids):
                 self.ids.append(str(each) if isinstance(each, str) else int(each))
         return np.fromiter(map(positions.__getitem__, values), np.int32, len(values))
 
@@ -43,10 +48,10 @@ class Ids:
 def extended(log: Log, events: Any, values: Values, users: Ids, items: Ids) -> Log:
     """The log with these events in it. `users` and `items` learn the new ids."""
     if issparse(events):
-        cells = csr_array(cast(Any, events)).tocoo()
-        items.add(range(cells.shape[1]), "item")
-        kept = (cells.data != 0) | (values == "rating")
-        events = {"user": cells.row[kept], "item": cells.col[kept], values: cells.data[kept]}
+        items.add(range(cast(Any, events).shape[1]), "item")
+        events = _entries(events, values)
+    elif hasattr(events, "column_names"):  # an Arrow table, in which `in` finds no column
+        events = {name: events[name] for name in events.column_names}
     elif not hasattr(events, "keys") and not hasattr(events, "columns"):
         raise InvalidError(
             "events must be a data frame, a dict of columns or a SciPy sparse matrix, "
@@ -74,12 +79,30 @@ def extended(log: Log, events: Any, values: Values, users: Ids, items: Ids) -> L
     old = log.users, *log.history(slice(None))
     both = [np.append(a, b[order].astype(a.dtype)) for a, b in zip(old, new, strict=True)]
     whole = Log(both[0], *History(*both[1:]), len(users.ids), len(items.ids))
-    return whole.take(whole.times.argsort(kind="stable"))
+    whole = whole.take(whole.times.argsort(kind="stable"))
+    if len(past := whole.times[whole.times <= now() / 1000 + CLOCK_SKEW]):
+        np.minimum(whole.times, past[-1], out=whole.times)  # a wrong date must age no other event
+    return whole
 
 
 def no_events() -> Log:
     positions, numbers = np.zeros(0, np.int32), np.zeros(0, np.float32)
     return Log(positions, positions, np.zeros(0), numbers, numbers, 0, 0)
+
+
+def _whole(id: Any) -> Any:
+    """A float that holds a whole number, as a data frame's row often does, as that number."""
+    is_float = isinstance(id, float | np.floating)
+    return int(id) if is_float and id.is_integer() and abs(id) < 2**53 else id
+
+
+def _entries(matrix: Any, values: Values) -> dict[str, Any]:
+    """A sparse matrix's entries as columns. NaN is no entry, and repeats are not summed."""
+    cells = matrix.tocoo()
+    # A stored 0 is a rating, except in a block matrix, where it only fills a block.
+    keeps_zeros = values == "rating" and matrix.format != "bsr"
+    kept = ~np.isnan(cells.data) & ((cells.data != 0) | keeps_zeros)
+    return {"user": cells.row[kept], "item": cells.col[kept], values: cells.data[kept]}
 
 
 def _numbers(column: Any, name: str) -> Floats:
@@ -93,11 +116,19 @@ def _numbers(column: Any, name: str) -> Floats:
 
 
 def _times(column: Any) -> Floats:
-    if getattr(getattr(column, "dtype", None), "kind", "") == "M":
-        column = (np.asarray(column, "datetime64[ms]") - np.datetime64(0, "s")) / np.timedelta64(
-            1, "s"
-        )
+    is_zoned = getattr(getattr(column, "dtype", None), "kind", "") == "M"  # or it would be objects
+    column = np.asarray(column, "datetime64[us]" if is_zoned else None)
+    if column.dtype.kind == "M":
+        column = (column.astype("datetime64[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    elif column.dtype == object:
+        column = [_seconds(each) if isinstance(each, date) else each for each in column]
     times = _numbers(column, "time")
     if len(wrong := times[~((times >= 0) & (times <= LAST_TIME))]):
-        raise InvalidError(f"every time must be a datetime64 or Unix seconds, not {wrong[0]:.0f}")
+        raise InvalidError(f"every time must be a datetime or Unix seconds, not {wrong[0]:.0f}")
     return times
+
+
+def _seconds(day: date) -> float:
+    """As Unix seconds. With no zone it is UTC, as in the service."""
+    moment = day if isinstance(day, datetime) else datetime.combine(day, time())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -46,6 +46,8 @@ class Fitted:
     log: Log
     users: list[Id]
     items: list[Id]
+    values: Values = "visit"  # what a matrix holds
+    has_scale: bool = True  # whether the scale was given, and not taken from the ratings
 
 
 class Recommender:
@@ -76,20 +78,23 @@ class Recommender:
             raise InvalidError(f"values must be 'visit', 'rating' or 'weight', not {values!r}")
         users, items = Ids(), Ids()
         log = extended(no_events(), events, values, users, items)
-        return cls._of(Blend.fit(log, scale=scale), log, users, items)
+        return cls._of(Blend.fit(log, scale=scale), log, users, items, values, scale is not None)
 
     def refit(self, events: Any, *, relearn: bool = False) -> Self:
         """A new model with these events added. It keeps the learned blend, unless `relearn`."""
-        users, items = Ids(self._users.ids), Ids(self._items.ids)
-        log = extended(self._fitted.log, events, "visit", users, items)
-        low, high = self._blend.scale
-        scale = np.nanmin(log.ratings, initial=low), np.nanmax(log.ratings, initial=high)
-        blend = Blend.fit(log, self._blend, relearn, scale=(float(scale[0]), float(scale[1])))
-        return self._of(blend, log, users, items)
+        old, users, items = self._fitted, Ids(self._users.ids), Ids(self._items.ids)
+        log = extended(old.log, events, old.values, users, items)
+        ends = np.append(log.ratings, self._blend.scale)
+        scale = (float(np.nanmin(ends)), float(np.nanmax(ends))) if old.has_scale else None
+        blend = Blend.fit(log, self._blend, relearn, scale=scale)
+        return self._of(blend, log, users, items, old.values, old.has_scale)
 
     @classmethod
-    def _of(cls, blend: Blend, log: Log, users: Ids, items: Ids) -> Self:
-        return cls(Fitted(blend, RatingModel.fit(log), Counts.of(log), log, users.ids, items.ids))
+    def _of(
+        cls, blend: Blend, log: Log, users: Ids, items: Ids, values: Values, has_scale: bool
+    ) -> Self:
+        ratings, counts = RatingModel.fit(log), Counts.of(log)
+        return cls(Fitted(blend, ratings, counts, log, users.ids, items.ids, values, has_scale))
 
     @property
     def holdout(self) -> Holdout | None:
