@@ -164,3 +164,28 @@ def test_a_link_directory_gives_its_outbound_links(write, read, tmp_path):
             "tags": ["Grants", "Science"],
         }
     ]
+
+
+@pytest.mark.parametrize(
+    ("contents", "is_listed"),
+    [
+        (["none"], False),
+        (["noarchive, NONE"], False),
+        (["max-image-preview:large", "noindex"], False),
+        (["index", "nofollow none"], False),
+        (["max-image-preview:none"], True),
+        (["follow, max-image-preview: none"], True),
+    ],
+)
+def test_every_robots_tag_counts(contents, is_listed, write, read):
+    tags = "".join(f'<meta name="Robots" content="{content}">' for content in contents)
+    reading = read(write(f"<title>A</title>{tags}", "site/a.html").parent, base_url=SITE)
+    assert bool(reading.items) == is_listed
+
+
+@pytest.mark.parametrize("long", ["<!-- {} -->", '<url note="{}"><loc>/long</loc></url>'])
+def test_a_sitemap_is_read_to_its_end_after_a_long_tag_or_comment(long, write, read):
+    urls = [f"<url><loc>{SITE}/{n}</loc></url>\n" for n in range(5)]
+    middle = long.format("x\n" * 5000).replace("/long", f"{SITE}/long")
+    path = write(f"<urlset>\n{urls[0]}{middle}\n{''.join(urls[1:])}</urlset>", "sitemap.xml")
+    assert {row["item"] for row in read(path).items} >= {f"{SITE}/{n}" for n in range(5)}

@@ -21,6 +21,8 @@ MOST_TAGS = 20  # of one link
 _FURNITURE = "script, style, template, noscript, svg, nav, aside, footer, button, body > header"
 _BLOCKS = "p, li, dd, dt, td, th, div, br, h1, h2, h3, h4, h5, h6, section, blockquote, pre"
 _KEPT_IN_PATHS = "/!$&'()*+,;=:@[]"  # as browsers keep them
+# `none` stands for `noindex, nofollow`, except as a value, as in `max-image-preview: none`.
+_NO_INDEX = re.compile(r"noindex|(^|[,;]|[^:\s]\s)\s*none\b", re.IGNORECASE)
 _DATE_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]+)"')
 
 
@@ -64,7 +66,8 @@ def read_pages(
 def _unlisted(name: str, page: LexborHTMLParser) -> str | None:
     if re.search(r"(^|/)(40[0-4]|410|50.)(/index)?\.html?$", name):
         return "an error page"
-    if "noindex" in _meta(page, "robots").lower():
+    robots = page.css('meta[name="robots" i], meta[property="robots" i]')
+    if any(_NO_INDEX.search(tag.attributes.get("content") or "") for tag in robots):
         return "marked noindex"
     if "url" in _attribute(page, 'head > meta[http-equiv="refresh" i]', "content").lower():
         return "a redirect"

@@ -34,17 +34,25 @@ def _elements(source: Source) -> Iterator[tuple[int, Element]]:
     parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
     root = None
     try:
-        for number, line in dropwhile(lambda piece: piece[1].isspace(), source.pieces()):
-            parser.feed(line)
+        for number in _feed(parser, source):
             for event, element in parser.read_events():  # type: ignore[misc]
                 assert isinstance(element, Element)
                 root = element if root is None else root
                 if event == "end" and element.tag.rpartition("}")[2] in ("url", "sitemap"):
                     yield number, element
                     root.clear()
-        parser.close()
     except ParseError as error:
         raise FileError(f"{source.path.name} is not well-formed XML: {error}") from error
+
+
+def _feed(parser: "XMLPullParser[Element]", source: Source) -> Iterator[int]:
+    """Feeds the parser, and gives the line's number whenever it may have new events."""
+    number = 0
+    for number, line in dropwhile(lambda piece: piece[1].isspace(), source.pieces()):
+        parser.feed(line)
+        yield number
+    parser.close()  # since expat 2.6, what follows a long tag or comment can be held back until now
+    yield number
 
 
 def _page(url: Element) -> dict[str, str]:
