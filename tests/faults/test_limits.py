@@ -163,14 +163,14 @@ def test_a_body_that_is_all_one_value(service, route, field):
     assert service.api.request(*route.split(), body).status < 500
 
 
-def test_a_body_that_finds_no_memory_may_be_sent_again(service):
+def test_a_body_that_finds_no_memory_is_not_judged_until_there_is_some(service):
     before = service.worker.rlimit(resource.RLIMIT_DATA)
     service.worker.rlimit(resource.RLIMIT_DATA, (before[0] - HEADROOM + 8 * MIB, before[1]))
     body = padded(32 * MIB, EVENT | {"title": "\N{GRINNING FACE}".ljust(31 * MIB)})
     answer = service.api.request("POST", "/v1/events", body)
     assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
     service.worker.rlimit(resource.RLIMIT_DATA, before)
-    assert service.api.request("POST", "/v1/events", body).status == 202
+    assert "title" in service.api.request("POST", "/v1/events", body).body["detail"]
 
 
 @pytest.mark.parametrize(("key", "status"), [(None, 202), ("wrong", 401)])
