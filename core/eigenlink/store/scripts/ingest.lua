@@ -168,7 +168,7 @@ if #new > 0 then
   end
   for name, items in pairs(used) do
     call('INCRBY', prefix .. 'quota:' .. name, items)
-    call('EXPIRE', prefix .. 'quota:' .. name, 86400, 'NX')
+    call('EXPIRE', prefix .. 'quota:' .. name, 86400, 'LT')
   end
 end
 
