@@ -7,9 +7,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command 'make lock' $(ARGS)
-# gunicorn's quick HTTP parser may have to be compiled, so it has a lock of its own and may fail.
-PARSER := gunicorn-h1c
-LOCK_PROJECT := $(LOCK) --no-emit-package $(PARSER) pyproject.toml
+LOCK_PROJECT := $(LOCK) pyproject.toml
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -29,7 +27,7 @@ demo: .venv/has-project redis
 test: .venv/has-project .venv/has-dev redis
 	$(BIN)/pytest --numprocesses $(JOBS) --dist worksteal -ra $(ARGS)
 
-trials: .venv/has-project .venv/has-dev redis
+trials: .venv/has-project .venv/has-dev .venv/has-lock redis
 	$(BIN)/pytest -m trial -s $(ARGS)
 
 lint: .venv/has-project .venv/has-dev
@@ -40,7 +38,6 @@ lint: .venv/has-project .venv/has-dev
 
 lock: .venv/has-lock
 	$(LOCK_PROJECT) -o requirements/runtime.txt
-	echo $(PARSER) | $(LOCK) -o requirements/parser.txt -
 	$(LOCK) -o requirements/build.txt -c requirements/runtime.txt --group build
 	$(LOCK_PROJECT) -o requirements/dev.txt -c requirements/runtime.txt -c requirements/build.txt \
 		--extra dev
@@ -55,13 +52,8 @@ $(BIN)/pip:
 		{ echo 'Eigenlink needs Python 3.11 or later: install it, or give PYTHON=its path'; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/has-project: pyproject.toml .venv/has-runtime .venv/has-parser .venv/has-build
+.venv/has-project: pyproject.toml .venv/has-runtime .venv/has-build
 	@$(INSTALL) --no-build-isolation --editable .
-	@touch $@
-
-.venv/has-parser: requirements/parser.txt | $(BIN)/pip
-	@$(INSTALL) --require-hashes --requirement $< >.venv/parser.log 2>&1 || \
-		echo 'Using the slower HTTP parser, as $(PARSER) did not build: see .venv/parser.log'
 	@touch $@
 
 .PRECIOUS: .venv/has-%

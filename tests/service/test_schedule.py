@@ -73,6 +73,7 @@ def test_work_goes_on_after_the_clock_was_a_year_ahead(served):
     api.settle()
 
 
+@pytest.mark.trial
 def test_refits_go_on_while_retention_keeps_failing(tmp_path):
     env = started_with("from eigenlink.site import people\ndel people.prune", tmp_path)
     with Served(tmp_path / "data", env) as served:
