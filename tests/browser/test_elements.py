@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.website import LIST, open_page, settle, titles, visitor, warnings_of
@@ -191,6 +192,7 @@ def test_stars_show_in_a_browser_that_lacks_newer_features(website, page):
     assert "".join(page.locator("label").evaluate_all(drawn)) == "★★★☆☆"
 
 
+@pytest.mark.trial
 def test_the_elements_work_inside_a_shadow_root(website, page):
     website.api.put({"item": "/other", "title": "Other"})
     website.default = f'<div><template shadowrootmode="open">{LIST}</template></div>'

@@ -1,5 +1,6 @@
 """The ways in which a page may load the script."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.website import LIST, early, open_page, settle, stored, visitor
@@ -33,6 +34,7 @@ def test_a_deferred_tag_allows_direct_calls(website, page):
     assert website.history("member") == ["/first"]
 
 
+@pytest.mark.trial
 def test_a_refusal_in_the_pages_own_deferred_script_comes_in_time(website, gate, page):
     website.tag = website.tag.replace("async", "defer")
     website.default = """<script type=module>

@@ -45,7 +45,7 @@ def test_back_after_a_logout_identifies_nobody_and_a_new_login_does(website, pag
     assert website.history("member") == ["/mine", "/logout", "/mine", "/again", "/new"]
 
 
-@pytest.mark.parametrize("is_fetched", [False, True], ids=["in the page", "fetched"])
+@pytest.mark.parametrize("is_fetched", [False, pytest.param(True, marks=pytest.mark.trial)])
 def test_a_cached_token_that_the_script_never_noted_identifies_nobody(website, page, is_fetched):
     token = website.token("member")
     fetching = """<script>fetch('/token').then((answer) => answer.text()).then((text) => {
@@ -70,6 +70,7 @@ def test_a_cached_token_that_the_script_never_noted_identifies_nobody(website, p
     assert website.history("next") == ["/mine"]
 
 
+@pytest.mark.trial
 def test_a_page_that_waited_for_the_script_through_a_logout_identifies_nobody(website, context):
     held, slow = [], context.new_page()
     slow.route("**/eigenlink.js", lambda route: held.append(route))
@@ -84,6 +85,7 @@ def test_a_page_that_waited_for_the_script_through_a_logout_identifies_nobody(we
     assert (website.history(visitor(slow)), website.history("member")) == (["/logout", "/mine"], [])
 
 
+@pytest.mark.trial
 def test_a_cached_page_continues_a_login(website, page):
     website.pages["/mine"] = early(("identify", website.token("member")))
     website.default = early(("identify", website.token("member", seconds=601)))
@@ -116,7 +118,7 @@ def test_events_whose_answer_was_lost_count_once_across_a_login(website, gate, p
     assert website.api.events_of(user) == []
 
 
-@pytest.mark.parametrize("leaves_the_page", [False, True])
+@pytest.mark.parametrize("leaves_the_page", [False, pytest.param(True, marks=pytest.mark.trial)])
 def test_events_that_wait_at_a_logout_reach_the_account(website, gate, page, leaves_the_page):
     gate.outage, website.default = "before", ""
     page.goto(website.url("/before"))
@@ -141,6 +143,7 @@ def test_events_that_wait_at_a_logout_reach_the_account(website, gate, page, lea
     assert [item for item in website.history("member") if item != "/login"] == ["/before", "/mine"]
 
 
+@pytest.mark.trial
 def test_a_logout_leaves_nothing_of_the_account_in_the_browser(website, page):
     website.pages = {
         "/mine": early(("identify", website.token("member"))),

@@ -72,7 +72,7 @@ def test_what_is_done_before_the_tags_change_lands_on_the_new_page(app):
     assert app.history("rating") == app.history("bookmark") == ["/jazz"]
 
 
-@pytest.mark.parametrize("has_navigation_api", [True, False])
+@pytest.mark.parametrize("has_navigation_api", [True, pytest.param(False, marks=pytest.mark.trial)])
 def test_a_tidied_url_or_a_filter_is_no_new_visit(app, has_navigation_api):
     if not has_navigation_api:
         app.page.add_init_script("window.navigation = undefined")
@@ -95,6 +95,7 @@ def test_one_fixed_canonical_link_names_only_the_home_page(app):
     assert app.history() == ["/jazz", "/blues", "/", "/?page=soul"]
 
 
+@pytest.mark.trial
 def test_a_canonical_link_covers_its_pages_queries(app):
     app.open("/shoes", '<link rel="canonical" href="/shoes">')
     app.run("history.pushState(0, '', '/shoes?sort=price')")
@@ -109,6 +110,7 @@ def test_routes_by_the_navigation_api_or_after_a_hash(app):
     assert app.history() == ["/start", "/jazz", "/blues"]
 
 
+@pytest.mark.trial
 def test_a_route_that_turns_out_to_be_missing_is_not_kept(app):
     app.open("/typo")
     user = visitor(app.page)

@@ -1,5 +1,6 @@
 """Consent, logging in and out, and being forgotten."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.website import LIST, early, open_page, settle, stored, titles, visitor
@@ -205,6 +206,7 @@ def test_forget_after_a_withdrawal_erases_or_says_that_it_could_not(website, pag
     assert website.history(user) == ["/third"]
 
 
+@pytest.mark.trial
 def test_forget_does_not_claim_an_account_that_this_page_has_no_token_for(website, page):
     website.pages["/mine"] = early(("identify", website.token("member")))
     for path in ("/mine", "/settings"):
