@@ -1,5 +1,6 @@
 """What goes wrong changes nothing."""
 
+import os
 import stat
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from eigenlink.errors import ConflictError, EigenlinkError, FullError, InvalidError
 from eigenlink.site import Sites
 from eigenlink.store import discarding
-from eigenlink.store.backup_file import Backup, Users
+from eigenlink.store.backup_file import Backup, Chunk, Users, write_backup
 from eigenlink.store.backup_restoring import restore
 from eigenlink.store.connection import Database
 from eigenlink.store.sites import FORMAT
@@ -69,6 +70,18 @@ def test_a_failed_backup_leaves_the_last_one(api, saved, backups):
         backups.take(api, between_parts=api.site.store.space.destroy)
     assert backups.path.read_bytes() == saved
     assert list(backups.path.parent.iterdir()) == [backups.path]
+
+
+def test_a_backup_removes_a_killed_ones_draft_and_spares_a_running_ones(backups):
+    (killed := backups.path.with_name(".eigenlink-killed")).mkdir()
+    (killed / "backup").write_text("ann's history")
+
+    def beside_another_backup():
+        yield Chunk("large enough to reach the disk", os.urandom(100_000))
+        write_backup(backups.path.with_name("other"), [])
+
+    write_backup(backups.path, beside_another_backup())
+    assert {file.name for file in backups.path.parent.iterdir()} == {"site.backup", "other"}
 
 
 def test_a_site_is_not_overwritten_unasked(api, saved, backups, new_site):

@@ -4,13 +4,14 @@ Each part has its length in front. They hold a site as the store's format does, 
 one format number. Gzip's checksum covers them all.
 """
 
+import fcntl
 import gzip
 import os
 import re
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +20,7 @@ import msgspec
 from eigenlink.errors import InvalidError
 from eigenlink.store.sites import FORMAT
 
+_DRAFTS = ".eigenlink-"
 _FIRST_LINE = b"eigenlink backup, format %d\n"
 
 
@@ -84,19 +86,31 @@ def write_backup(path: Path, parts: Iterable[Part]) -> None:
     if path.exists() and not path.is_file():
         raise InvalidError(f"{path} is not a plain file")
     try:
-        with tempfile.TemporaryDirectory(prefix=".eigenlink-", dir=path.parent) as folder:
+        _remove_abandoned_drafts(path)
+        with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=path.parent) as folder:
             draft = Path(folder, "backup")
             draft.touch(0o600)
             with draft.open("wb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
                 file.write(_FIRST_LINE % FORMAT)
                 with gzip.GzipFile("", "wb", 1, file) as packed:
                     for data in map(msgspec.msgpack.encode, parts):
                         packed.write(len(data).to_bytes(4) + data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+                draft.replace(path)
     except OSError as error:
         raise InvalidError(f"can't write {path}: {error.strerror}") from None
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    """A killed backup leaves a hidden file of users' data. A running one holds a lock on it."""
+    for draft in path.parent.glob(f"{_DRAFTS}*/backup"):
+        with suppress(OSError), draft.open("r+b") as file:
+            if draft.stat().st_size:  # an empty one may be about to be locked
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                draft.unlink()
+                draft.parent.rmdir()
 
 
 class Backup:
