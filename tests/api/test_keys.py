@@ -6,8 +6,10 @@ import jwt
 import pytest
 
 from eigenlink.site import Sites
+from eigenlink.store import config
 from eigenlink.store.connection import Database
-from eigenlink_service.app import ENDPOINTS, create_app
+from eigenlink_service.app import ENDPOINTS
+from tests.support.processes import redis_server
 from tests.support.traffic import TOPICS, page
 
 ORIGIN = "https://example.org"
@@ -155,6 +157,7 @@ def test_cors_follows_allowed_origins(api, public):
     assert allowed(public, "GET", ORIGIN) == (200, ORIGIN)
     assert allowed(public.with_key(None), "OPTIONS", ORIGIN) == (204, ORIGIN)
     assert allowed(public, "GET", f"{ORIGIN}.evil.test") == (403, None)
+    assert allowed(public.with_key(None), "OPTIONS", "https://evil.test") == (204, None)
     foreign = visit_from(public, "192.0.2.1", 1, headers={"Origin": "https://evil.test"})
     assert (foreign.status, api.status()["events"]) == (403, 0)
     assert allowed(api, "GET", ORIGIN) == (200, None)
@@ -162,10 +165,36 @@ def test_cors_follows_allowed_origins(api, public):
     assert allowed(public, "GET", ORIGIN) == (403, None)
 
 
-def test_a_preflight_asks_nothing_of_redis_so_the_number_of_sites_cannot_slow_it(tmp_path):
-    app = create_app(Sites(Database(f"unix://{tmp_path}/no-redis"), tmp_path), {})
-    answer = app.test_client().options("/v1/events", headers={"Origin": ORIGIN})
-    assert (answer.status_code, answer.headers["Access-Control-Allow-Origin"]) == (204, ORIGIN)
+def test_a_preflight_reads_only_the_sites_that_name_its_origin(new_site, monkeypatch):
+    broken, api, moved, _ = (new_site() for _ in range(4))
+    for each in (broken, api):
+        each.configure(allowed_origins=["https://only.example"])
+    for origin in ("https://earlier.example", "https://only.example.org"):
+        moved.configure(allowed_origins=[origin])
+    broken.site.store.space.destroy()
+    read, read_config = set(), config.read_config
+    monkeypatch.setattr(config, "read_config", lambda s: read.add(s.name) or read_config(s))
+    for host in ("only", "earlier", "none"):
+        answer = api.request("OPTIONS", "/v1/events", headers={"Origin": f"https://{host}.example"})
+        is_allowed = "Access-Control-Allow-Origin" in answer.headers
+        assert (answer.status, is_allowed) == (204, host == "only")
+    assert {api.name} <= read <= {api.name, broken.name}
+    api.sites.delete(broken.name)
+
+
+def test_a_restart_does_not_bring_a_replaced_key_back(tmp_path):
+    with redis_server() as url:
+        sites = Sites(Database(url), tmp_path)
+        sites.prepare()
+
+        def roles_after_a_start(configured, *keys):
+            sites.settle_default_key(configured)
+            return [sites.current().config.keys.role_of(key) for key in (configured, *keys)]
+
+        assert roles_after_a_start("leaked") == ["secret"]
+        new = sites.rotate_key("default", "secret", 0)
+        assert roles_after_a_start("leaked", new) == [None, "secret"]
+        assert roles_after_a_start("another", new) == ["secret", None]
 
 
 def test_a_stranger_cannot_plant_a_link_or_a_title(api, public):

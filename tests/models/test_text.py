@@ -111,6 +111,8 @@ def test_a_dislike_does_not_make_a_topic_suit():
     car, bread = INDEX.suits(history, np.array([3, 7]))
     assert car == 0
     assert bread > 0.3
+    rated_since = History.joined([history, history, History.of([0], [5])])
+    assert INDEX.suits(rated_since, np.array([3]))[0] > 0.2
 
 
 def test_words_newer_than_the_fit_make_texts_alike():

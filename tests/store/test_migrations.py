@@ -63,6 +63,8 @@ def test_an_old_site_keeps_every_event_and_loses_its_leaks(kind, tmp_path):
         assert (items[SHARED], items["sku-7"][0]) == ((None, 4), "Boot")
         assert items[f"{ORIGIN}/listed"][0] == "Listed"
         assert api.links("search", q="Ann") == []
+        preflight = api.request("OPTIONS", "/v1/events", headers={"Origin": ORIGIN})
+        assert preflight.headers["Access-Control-Allow-Origin"] == ORIGIN
         jazz, listed = f"{ORIGIN}/index.php?title=Jazz", f"{ORIGIN}/listed"
         assert set(api.links("popular")) == {CAFE, TOPIC, SHARED, jazz, listed, "sku-7"}
 
@@ -76,6 +78,7 @@ def test_an_old_site_keeps_every_event_and_loses_its_leaks(kind, tmp_path):
 
 def test_only_patterns_that_the_owner_never_changed_are_replaced(tmp_path):
     with stored("dump.rdb", tmp_path) as sites:
+        sites.database.call("CONFIG", "SET", "maxmemory", 1)  # a full Redis is migrated too
         sites.prepare()
         default, own, extended = (
             sites.current(name).settings.exclude_patterns for name in ("default", "own", "extended")

@@ -66,7 +66,7 @@ def restore(file: Path, site_name: str | None, replace: bool, data_dir: Path) ->
         events, config = store.work.progress().events, read_config(store.space)[0]
         click.echo(f"Restored {counted(events, 'event')} to {name}.")
         if name == DEFAULT_SITE and (configured := os.environ.get("EIGENLINK_SECRET_KEY")):
-            sites.settle_default_key(configured)
+            sites.settle_default_key(configured, again=True)
             click.echo("Its secret key is EIGENLINK_SECRET_KEY.")
         elif not config.keys.secret_digest and name != DEFAULT_SITE:
             secret = sites.rotate_key(name, "secret", 0)

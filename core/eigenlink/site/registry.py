@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from eigenlink.errors import ConflictError, InvalidError, NotFoundError, RewoundError
-from eigenlink.keys import DEFAULT_SITE, Keys, Role, new_key, new_secret, site_named_by
+from eigenlink.keys import DEFAULT_SITE, Keys, Role, digest, new_key, new_secret, site_named_by
 from eigenlink.site.site import Site
 from eigenlink.store import sites
 from eigenlink.store.config import Config, change_config
@@ -82,17 +82,29 @@ class Sites:
             with suppress(ConflictError):  # another host was quicker
                 self._create(DEFAULT_SITE)
 
-    def settle_default_key(self, configured: str | None) -> str | None:
-        """Gives the default site this secret key, or a first one, which is then returned."""
+    def settle_default_key(self, configured: str | None, again: bool = False) -> str | None:
+        """Gives the default site this secret key, or a first one, which is then returned.
+
+        Unless `again`, a key is given only once, so that a restart can't undo its replacement.
+        """
         if configured and site_named_by(configured) != DEFAULT_SITE:
             raise InvalidError(
                 f"EIGENLINK_SECRET_KEY is a key of the site {site_named_by(configured)}; "
                 f"it must be one for the site {DEFAULT_SITE}"
             )
-        keys = self.current().config.keys
-        if configured and keys.role_of(configured) != "secret":
-            self.rotate_key(DEFAULT_SITE, "secret", 0, configured)
-        if configured or keys.secret_digest:
+
+        def with_key(config: Config) -> Config:
+            keys = config.keys
+            if not configured or (config.configured_key == digest(configured) and not again):
+                return config
+            if keys.role_of(configured) != "secret":
+                keys = keys.rotated("secret", configured, 0)
+            return replace(config, keys=keys, configured_key=digest(configured))
+
+        config = self.current().config
+        if with_key(config) != config:
+            change_config(self.get().store.space, with_key)
+        if configured or config.keys.secret_digest:
             return None
         return self.rotate_key(DEFAULT_SITE, "secret", 0)
 

@@ -2,14 +2,17 @@
 
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 import msgspec
 from msgspec.structs import replace
 
-from eigenlink.errors import InvalidError, NotFoundError
+from eigenlink.errors import EigenlinkError, InvalidError, NotFoundError
 from eigenlink.keys import Keys, RetiredSecret, new_secret
 from eigenlink.settings import BUILT_IN_WEIGHTS, Settings
+from eigenlink.store.connection import Database
+from eigenlink.store.origins import index_origins, sites_naming, unindex_origins
 from eigenlink.store.space import Space
 from eigenlink.times import now
 
@@ -24,6 +27,7 @@ class Config(msgspec.Struct, frozen=True):
     secret: str = msgspec.field(default_factory=new_secret)  # never shown
     comparison: int = 0  # when the present control group was started, in milliseconds
     retired_signing_secrets: tuple[RetiredSecret, ...] = ()
+    configured_key: str = ""  # the hash of the last EIGENLINK_SECRET_KEY that the site was given
 
     def signing_secrets(self) -> list[str]:
         """Every secret that a user's token may be signed with now, the current one first."""
@@ -61,10 +65,22 @@ def read_config(space: Space) -> tuple[Config, str]:
     return msgspec.json.decode(config, type=Config), tag
 
 
+def is_allowed_by_any_site(database: Database, origin: str) -> bool:
+    for space in sites_naming(database, origin):
+        with suppress(
+            EigenlinkError
+        ):  # a site that is gone, or whose shard is down, stops no other
+            if origin in read_config(space)[0].settings.allowed_origins:
+                return True
+    return False
+
+
 def change_config(space: Space, change: Callable[[Config], Config]) -> None:
     with space.shard.confirmed():
         while True:
             config, tag = read_config(space)
             changed = change(config)
+            old, new = (set(each.settings.allowed_origins) for each in (config, changed))
+            index_origins(space, new)
             if changed == config or space.swap("config_tag", tag, **changed.stored()):
-                return
+                return unindex_origins(space, old - new)

@@ -21,7 +21,9 @@ from eigenlink.store.urls import RedisUrl
 __all__ = ["Argument", "Database", "Shard"]
 
 REPLICA_WAIT_MILLIS = 1000
-SITES_KEY = "eigenlink:sites"
+SITES_KEY = "eigenlink:sites"  # name to id: which of a name's spaces is the site
+
+_EVEN_IF_FULL = "#!lua flags=allow-oom\nreturn redis.call(ARGV[1], KEYS[1], unpack(ARGV, 2))"
 
 
 class Database:
@@ -44,6 +46,10 @@ class Database:
         In a cluster the command's first argument, as a key, picks the server.
         """
         return self.send(str(command[1]) if len(command) > 1 else "", command)
+
+    def call_even_if_full(self, command: str, key: str, *arguments: Argument) -> Any:
+        """For a write without which the owner of a full Redis could not open it or make room."""
+        return self.send(key, ("EVAL", _EVEN_IF_FULL, 1, key, command, *arguments))
 
     def info(self, section: str) -> dict[str, str]:
         return parse_info(self.call("INFO", section))

@@ -18,8 +18,6 @@ from eigenlink.store.work import Work
 
 _MARKS_KEY = "eigenlink:restoring"
 _LEASE = "restore"
-# A full Redis refuses a plain SADD, and deleting a site is how its owner makes room.
-_MARK = "#!lua flags=allow-oom\nreturn redis.call('SADD', KEYS[1], ARGV[1])"
 
 
 @contextmanager
@@ -27,8 +25,7 @@ def discarded_unless_in_use(space: Space, cache: Path) -> Iterator[None]:
     """After this block the space is removed, unless it is then one of the sites."""
     try:
         with Work(space).lease(_LEASE):
-            mark = ("EVAL", _MARK, 1, _MARKS_KEY, f"{space.name} {space.id}")
-            space.database.send(_MARKS_KEY, mark)
+            space.database.call_even_if_full("SADD", _MARKS_KEY, f"{space.name} {space.id}")
             yield
     finally:
         with suppress(EigenlinkError):  # the mark stays, so a later sweep tries again
@@ -45,7 +42,7 @@ def sweep(database: Database, cache: Path) -> None:
         if space.prefix in (site.prefix for site in sites.all_sites(database)):
             database.call("SREM", _MARKS_KEY, mark)
         else:
-            space.destroy()
+            sites.destroy(space)
             remove_site_folder(space, cache)
             garbage[mark] = space
     for one_on_each_server in {space.shard.server: space for space in garbage.values()}.values():

@@ -77,7 +77,8 @@ class Fits:
                 raise ConflictError("there is no earlier model to go back to")
             return [replace(f, status="rolled back") if f.status == "serving" else f for f in fits]
 
-        self._change(change)
+        with self._space.shard.confirmed():
+            self._change(change)
 
     def discard(self, model: str, reason: str) -> None:
         """Lets the last good model serve in place of a damaged one."""

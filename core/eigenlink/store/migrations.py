@@ -1,6 +1,7 @@
 """Bringing a site that an earlier release stored up to this release's format.
 
 Each step may be cut off and run again, and the site's format is raised only after the last.
+All of them work on a Redis that is full.
 """
 
 import time
@@ -18,8 +19,10 @@ from eigenlink.errors import InvalidError
 from eigenlink.ids import is_page, item_id, page_key
 from eigenlink.items import Entry
 from eigenlink.patterns import DEFAULT_EXCLUDE_PATTERNS
-from eigenlink.store.config import Config, change_config
+from eigenlink.store.config import Config, change_config, read_config
 from eigenlink.store.histories import Rewrite
+from eigenlink.store.items import Changes
+from eigenlink.store.origins import index_origins
 from eigenlink.store.records import RECORD, Records
 from eigenlink.store.site import SiteStore
 from eigenlink.store.sites import FORMAT
@@ -71,11 +74,13 @@ def _tally(store: SiteStore) -> None:
     tallies = tallies_of(pages, items)
     # If a history has changed meanwhile, the totals stay apart and the next start tries again.
     if space.counters("revision") == [revision]:
-        space.write(("SET", "tallies", tallies.tobytes()), ("HSET", "meta", "tallied", events))
+        space.database.call_even_if_full("SET", f"{space.prefix}tallies", tallies.tobytes())
+        space.set(tallied=events)
 
 
 def _to_format_2(store: SiteStore) -> None:
     change_config(store.space, _with_new_default_patterns)
+    index_origins(store.space, read_config(store.space)[0].settings.allowed_origins)
     ids = list(store.items.ids(0, store.space.counters("items")[0]))
     entries = dict(store.items.entries_since(0))
     _join_spellings(store, ids, entries)
@@ -85,8 +90,7 @@ def _to_format_2(store: SiteStore) -> None:
         for number, entry in store.items.entries_since(0)
         if number < len(ids) and is_page(ids[number]) and entry.shown_title and not entry.listed
     ]
-    store.items.change_many({n: {"said_title": None, "agreed_title": None} for n in titled})
-    store.space.write(("DEL", "strangers"), ("HDEL", "meta", "strangers"))
+    _change(store, {n: {"said_title": None, "agreed_title": None} for n in titled})
     # Due at once: a recount, a purge of Redis's files and, with `auto_refit`, a refit.
     store.work.note(counted_steps=-1, erased_at=1, tried_revision=0, tried_at=0)
     store.space.set(format=2)
@@ -111,20 +115,24 @@ def _join_spellings(store: SiteStore, ids: list[str], entries: dict[int, Entry])
     firsts = np.arange(len(ids), dtype=np.uint32)
     for group in groups:
         firsts[group] = group[0]
-    store.items.change_many({group[0]: _joined(store, group, entries) for group in groups})
+    _change(store, {group[0]: _joined(store, group, entries) for group in groups})
     if groups:
         _renumber(store, firsts)
     others = [number for group in groups for number in group[1:]]
     # What the owner said of these is now on the joined item, and must not keep them from going.
     cleared = dict.fromkeys(("listed", "hidden", "deleted", "boost"))
-    store.items.change_many({number: cleared for number in others if number in entries})
+    _change(store, {number: cleared for number in others if number in entries})
     # They go, and so do the pages that erased users have left behind.
     store.histories.forget_unused([number for group in pages.values() for number in group])
     for number, id in enumerate(store.items.ids(0, len(ids))):
         if _canonical(id) != id:
             store.items.rename(number, _canonical(id))
     spelled = {n: e.spelling for n, e in entries.items() if e.spelling and n < len(ids)}
-    store.items.change_many({n: {"spelling": _canonical(id)} for n, id in spelled.items()})
+    _change(store, {n: {"spelling": _canonical(id)} for n, id in spelled.items()})
+
+
+def _change(store: SiteStore, changes: Changes) -> None:
+    store.items.change_many(changes, withdrawing=True)
 
 
 def _canonical(id: str) -> str:

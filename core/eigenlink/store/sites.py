@@ -2,18 +2,19 @@
 
 import re
 import secrets
+from contextlib import suppress
 
 from eigenlink.errors import ConflictError, EigenlinkError, InvalidError, NotFoundError
 from eigenlink.ids import shown
 from eigenlink.keys import SITE_NAME
-from eigenlink.store.config import Config
-from eigenlink.store.connection import Database
+from eigenlink.store.config import Config, read_config
+from eigenlink.store.connection import SITES_KEY, Database
+from eigenlink.store.origins import index_origins, unindex_origins
 from eigenlink.store.space import Space
 
 FORMAT = 2
 
 _FORMAT_KEY = "eigenlink:format"
-_SITES_KEY = "eigenlink:sites"  # name to id: which of a name's spaces is the site
 _COUNTERS = (
     *("sequence", "revision", "events", "tallied", "items", "catalogue"),
     *("feed_end", "steps", "steps_dropped"),
@@ -24,7 +25,7 @@ def check_format(database: Database) -> None:
     """Marks Redis with this release's format, and refuses a newer one untouched."""
     stored = int(database.call("GET", _FORMAT_KEY) or 0)
     if stored < FORMAT:  # before any site is migrated, so that no earlier release starts on it
-        database.call("SET", _FORMAT_KEY, FORMAT)
+        database.call_even_if_full("SET", _FORMAT_KEY, FORMAT)
     elif stored > FORMAT:
         raise EigenlinkError(
             f"this Redis holds format {stored}, and this release reads format {FORMAT}: "
@@ -33,12 +34,12 @@ def check_format(database: Database) -> None:
 
 
 def all_sites(database: Database) -> list[Space]:
-    flat = [part.decode() for part in database.call("HGETALL", _SITES_KEY)]
+    flat = [part.decode() for part in database.call("HGETALL", SITES_KEY)]
     return [Space(database, *pair) for pair in sorted(zip(flat[::2], flat[1::2], strict=True))]
 
 
 def find_site(database: Database, name: str) -> Space:
-    id = database.call("HGET", _SITES_KEY, _checked(name))
+    id = database.call("HGET", SITES_KEY, _checked(name))
     if id is None:
         raise NotFoundError(f"there is no site {name}; `eigenlink sites create {name}` makes it")
     return Space(database, name, id.decode())
@@ -52,22 +53,29 @@ def new_space(database: Database, name: str, config: Config) -> Space:
     database.call(
         "HSET", f"{space.prefix}meta", *(part for pair in fields.items() for part in pair)
     )
+    index_origins(space, config.settings.allowed_origins)
     return space
 
 
 def open_site(space: Space) -> None:
-    if not space.database.call("HSETNX", _SITES_KEY, space.name, space.id):
-        space.destroy()
+    if not space.database.call("HSETNX", SITES_KEY, space.name, space.id):
+        destroy(space)
         raise ConflictError(f"the site {space.name} exists already")
 
 
 def replace_site(space: Space) -> None:
     """Processes keep to the name's old space until it is destroyed, and then open this one."""
-    space.database.call("HSET", _SITES_KEY, space.name, space.id)
+    space.database.call("HSET", SITES_KEY, space.name, space.id)
 
 
 def delete_site(space: Space) -> None:
-    space.database.call("HDEL", _SITES_KEY, space.name)
+    space.database.call("HDEL", SITES_KEY, space.name)
+    destroy(space)
+
+
+def destroy(space: Space) -> None:
+    with suppress(NotFoundError):
+        unindex_origins(space, read_config(space)[0].settings.allowed_origins)
     space.destroy()
 
 

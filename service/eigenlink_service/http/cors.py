@@ -6,7 +6,8 @@ from flask import Response
 
 from eigenlink.errors import ForbiddenError
 from eigenlink.ids import shown
-from eigenlink.site import Site
+from eigenlink.site import Site, Sites
+from eigenlink.store.config import is_allowed_by_any_site
 
 
 def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
@@ -33,14 +34,10 @@ def headers(origin: str | None) -> list[tuple[str, str]]:
     ]
 
 
-def preflight(origin: str | None, methods: list[str]) -> Response:
-    """A preflight brings no key, so it names no site, and every origin passes.
-
-    That grants nothing: the API takes no cookies, and the request itself is checked against the
-    allowed origins of its key's site.
-    """
+def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
+    """A preflight brings no key, so any site's origin passes. The request itself is checked."""
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
-    if origin:
+    if origin and is_allowed_by_any_site(sites.database, origin):
         response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"

@@ -163,7 +163,7 @@ def install(app: Flask, parts: Parts, endpoints: Sequence[Endpoint]) -> None:
 
     def options() -> Response:
         methods = app.url_map.bind("").allowed_methods(request.path)
-        return cors.preflight(request.origin, sorted(methods))
+        return cors.preflight(parts.sites, request.origin, sorted(methods))
 
     for path in {endpoint.path for endpoint in endpoints}:
         app.add_url_rule(path, "options", options, methods=["OPTIONS"])

@@ -13,6 +13,7 @@ from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.interface import Ranking
 from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.linalg import top
+from eigenlink.models.opinions import standing_weights
 from eigenlink.models.text.fresh import FreshTexts
 from eigenlink.models.text.shelves import Shelves
 from eigenlink.models.text.space import TOPICS, Space
@@ -76,14 +77,14 @@ class TextIndex:
         """From 0 to 1, how like each item's text is to what the user has lately read."""
         read = history.items[-RECENT_EVENTS:]
         vectors = self.vectors(np.concatenate([read, items]), fresh)
-        taste = history.weights[-RECENT_EVENTS:] @ vectors[: len(read)]
+        taste = standing_weights(history)[-RECENT_EVENTS:] @ vectors[: len(read)]
         likeness: Floats = vectors[len(read) :] @ taste / max(float(taste @ taste) ** 0.5, 1e-6)
         return np.minimum(np.maximum(likeness, 0), 1)
 
     def near(self, history: History, fresh: FreshTexts | None = None) -> Ints:
         """A few thousand items, among which are those that suit this history best."""
         read = self.vectors(history.items[-RECENT_EVENTS:], fresh)
-        taste = history.weights[-RECENT_EVENTS:] @ read[:, :TOPICS]
+        taste = standing_weights(history)[-RECENT_EVENTS:] @ read[:, :TOPICS]
         shelved = self.rows.items_at(self.shelves.near(taste))
         return np.union1d(shelved, fresh.items) if fresh else shelved
 
