@@ -5,10 +5,10 @@ So if a command is killed at any point, the next sweep finishes its work.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from eigenlink.errors import EigenlinkError
+from eigenlink.errors import EigenlinkError, NotFoundError
 from eigenlink.store import sites
 from eigenlink.store.blobs import remove_site_folder
 from eigenlink.store.connection import Database
@@ -24,7 +24,9 @@ _LEASE = "restore"
 def discarded_unless_in_use(space: Space, cache: Path) -> Iterator[None]:
     """After this block the space is removed, unless it is then one of the sites."""
     try:
-        with Work(space).lease(_LEASE):
+        with ExitStack() as stack:
+            with suppress(NotFoundError):  # a space that has lost its meta hash can be removed too
+                stack.enter_context(Work(space).lease(_LEASE))
             space.database.call_even_if_full("SADD", _MARKS_KEY, f"{space.name} {space.id}")
             yield
     finally:
