@@ -87,9 +87,12 @@ class Keeper:
         }
 
     def _is_rewrite_due(self, space: DiskSpace) -> bool:
-        if not (space.fits_a_rewrite and (files := self._files.in_use())):
+        if not (files := self._files.in_use()):
             return False
         base = files[0].stat().st_size
+        # On a full disk the data only shrinks, so the last rewrite's size is worth a try.
+        if not space._replace(rewrite=min(space.rewrite, base)).fits_a_rewrite:
+            return False
         logged = self._file_bytes() - base
         return (
             files[0].suffix == ".rdb"  # which only its own kind of server reads
