@@ -24,7 +24,7 @@ def clock_ahead(seconds):
         yield
 
 
-@pytest.mark.parametrize("date", [IN_2014, time.time() - 200 * DAY])
+@pytest.mark.parametrize("date", [IN_2014, time.time() - 200 * DAY], ids=["2014", "lately"])
 def test_back_filled_events_do_not_trend(api, date):
     api.record([*crowd("hot", 6), *crowd("warm", 4)])
     api.record(crowd("old", 100, time=date))

@@ -2,34 +2,17 @@
 
 import http.client
 import re
-import ssl
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.running.compose import ROOT
 from tests.support import traffic
-from tests.support.clients import HttpClient, wait_for
-from tests.support.processes import KEY, Running, Served, free_port, is_listening
-from tests.support.tools import tool
+from tests.support.clients import HttpClient
+from tests.support.processes import KEY, Served
+from tests.support.proxy import tls_proxy
 
 LEAKED = "no longer: it has leaked"
-
-
-@contextmanager
-def tls_proxy(service, folder):
-    """Gives its port, and a TLS context that trusts it."""
-    caddy, port = tool("caddy"), free_port()
-    config = (ROOT / "deploy/Caddyfile").read_text()
-    local = f"{{\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nhttps_port {port}\n"
-    config = config.replace("{\n", local, 1).replace("api:8000", f"127.0.0.1:{service.port}")
-    (folder / "Caddyfile").write_text(config)
-    # For this name Caddy is its own certificate authority, and asks no other.
-    homes = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder))
-    with Running([caddy, "run"], homes | {"EIGENLINK_DOMAIN": "localhost"}, folder) as proxy:
-        wait_for(lambda: is_listening(port) and "certificate obtained" in proxy.output)
-        yield port, ssl.create_default_context(cafile=next(folder.rglob("root.crt")))
 
 
 def click_twice(tab, name):

@@ -9,8 +9,8 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_dashboard_behind_proxy import tls_proxy
 from tests.browser.website import Website, listening, open_page, titles
+from tests.support.proxy import tls_proxy
 
 
 @contextmanager

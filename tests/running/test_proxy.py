@@ -3,15 +3,13 @@
 import http.client
 import json
 import socket
-import ssl
 from contextlib import closing
 
 import pytest
 
-from tests.running.compose import ROOT, resolved
-from tests.support.clients import wait_for
-from tests.support.processes import KEY, Running, Served, free_port, is_listening
-from tests.support.tools import tool
+from tests.running.compose import resolved
+from tests.support.processes import KEY, Served
+from tests.support.proxy import tls_proxy
 
 CDN = "127.0.9.1"
 ORIGIN = "https://example.org"
@@ -29,20 +27,11 @@ def service(tmp_path_factory):
 @pytest.fixture(scope="module")
 def connect(service, tmp_path_factory):
     """Opens a connection to the proxy from a given loopback address."""
-    tool("caddy")
-    folder, port = tmp_path_factory.mktemp("proxy"), free_port()
-    config = (ROOT / "deploy/Caddyfile").read_text()
-    local = f"{{\ndefault_bind 127.0.0.1\nhttp_port {free_port()}\nhttps_port {port}\n"
-    config = config.replace("{\n", local, 1).replace("api:8000", f"127.0.0.1:{service.port}")
-    (folder / "Caddyfile").write_text(config)
-    # For this name Caddy is its own certificate authority, and asks no other.
     settings = {"EIGENLINK_DOMAIN": "localhost", "EIGENLINK_TRUSTED_PROXIES": f"127.0.8.0/24,{CDN}"}
     container = resolved("deploy/compose.tls.yml", **settings)["services"]["proxy"]
     command = [word.replace("$$", "$").replace("/etc/caddy/", "") for word in container["command"]]
-    homes = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder))
-    with Running(command, homes | container["environment"], folder) as proxy:
-        wait_for(lambda: is_listening(port) and "certificate obtained" in proxy.output)
-        trust = ssl.create_default_context(cafile=next(folder.rglob("root.crt")))
+    folder = tmp_path_factory.mktemp("proxy")
+    with tls_proxy(service, folder, command, container["environment"]) as (port, trust):
 
         def connect(source="127.0.0.1"):
             with socket.socket() as probe:

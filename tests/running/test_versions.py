@@ -47,7 +47,7 @@ def check(*command):
 
 
 def install(python, *packages):
-    check(tool("uv"), "pip", "install", "--compile-bytecode", "--python", python, *packages)
+    check(tool("uv"), "pip", "install", "--python", python, *packages)
 
 
 def newest_python(folder):

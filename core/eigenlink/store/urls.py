@@ -36,7 +36,9 @@ class RedisUrl:
 
     @classmethod
     def _parse(cls, text: str) -> Self:
-        url = urlsplit(text)
+        # Newer Pythons take a bracket for the one IPv6 host, and refuse a list of hosts.
+        start, at, rest = text.rpartition("@")
+        url = urlsplit(start + at + rest.replace("[", "%5B").replace("]", "%5D"))
         if not (scheme := _SCHEME.fullmatch(url.scheme)) or "://" not in text:
             raise EigenlinkError(
                 "it must start with redis://, redis+sentinel://, redis+cluster://, "
@@ -63,7 +65,8 @@ class RedisUrl:
             options["unix_socket_path"], db = unquote(url.path), ""
         else:
             port = 26379 if kind == "sentinel" else 6379
-            hosts = [_address(host, port) for host in url.netloc.rpartition("@")[2].split(",")]
+            names = unquote(url.netloc.rpartition("@")[2]).split(",")
+            hosts = [_address(name, port) for name in names]
         if kind == "sentinel":
             service, _, db = db.partition("/")
             if not service:
