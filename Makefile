@@ -16,7 +16,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 help:
 	@echo 'make demo   Run the service on a generated site  (ARGS="--port 8001")'
-	@echo 'make test   Run the tests                        (ARGS=tests/backup JOBS=4)'
+	@echo 'make test   Run the tests                        (ARGS=tests/storage/backup JOBS=4)'
 	@echo 'make trials Run the long fault trials, for about half an hour'
 	@echo 'make lint   Check style, types and the import rules'
 	@echo 'make lock   Write requirements/ anew from pyproject.toml  (ARGS=--upgrade)'

@@ -17,7 +17,7 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from eigenlink import Recommender
-from eigenlink.files import read_log
+from eigenlink.importers import read_log
 from eigenlink.models.events import Log
 from eigenlink.models.linalg import visit_matrix
 

@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from eigenlink.files import read_log
+from eigenlink.importers import read_log
+from eigenlink.models.content import TextIndex
 from eigenlink.models.events import History, Ints, Log
 from eigenlink.models.linalg import top
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.ratings import RatingModel
-from eigenlink.models.text import TextIndex
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 RATED_SETS = ("ml-latest-small", "movietweetings", "filmtrust")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks import library, ratings
 from benchmarks.harness import command, seconds_of, service
-from eigenlink.files import read_log
+from eigenlink.importers import read_log
 
 DATA = library.GOWALLA.parent
 # The same stack written the obvious way, and the load that compares the two.

@@ -18,6 +18,7 @@ import psutil
 
 from benchmarks.generated import ORIGIN, Generated, item_id, user_id
 from benchmarks.harness import KeptOpen, command, seconds_of, service
+from eigenlink.operations.sites import create_site, rotate_key
 from eigenlink.runtime.service import deployment
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run
@@ -65,8 +66,8 @@ def report_many_sites(count: int = 100, events: int = 5000) -> None:
     with service() as served, deployment(served.data_dir) as where:
         clients = []
         for number in range(count):
-            where.sites.create(name := f"site-{number}")
-            clients.append(KeptOpen(served.port, where.sites.rotate_key(name, "secret", 0)))
+            create_site(where.sites, name := f"site-{number}")
+            clients.append(KeptOpen(served.port, rotate_key(where.sites, name, "secret", 0)))
             _post(clients[-1], Generated(events, seed=number))
         for api in clients:
             wait_for(lambda api=api: api.status()["model"], seconds=3600)

@@ -7,11 +7,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 from hypothesis import HealthCheck, settings
 
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
-from eigenlink_service.app import create_app
+from eigenlink.operations.sites import create_site, prepare, rotate_key
+from eigenlink.replica import Sites
+from eigenlink.storage.redis.connection import Database
 from tests.support import traffic
-from tests.support.clients import LocalClient
+from tests.support.clients import LocalClient, api_process
 from tests.support.processes import Served, redis_server
 
 settings.register_profile(
@@ -39,10 +39,10 @@ def new_site(redis_url, tmp_path_factory):
 
     def make(**env):
         name, sites = f"site-{next(_site_numbers)}", Sites(Database(redis_url), cache)
-        sites.prepare()
-        sites.create(name)
-        app = create_app(Sites(Database(redis_url), cache), env)
-        return LocalClient(app, sites.rotate_key(name, "secret", 0), sites, name)
+        prepare(sites)
+        create_site(sites, name)
+        app = api_process(sites, env)
+        return LocalClient(app, rotate_key(sites, name, "secret", 0), sites, name)
 
     return make
 

@@ -2,16 +2,20 @@
 
 import gc
 import logging
+import os
+import shutil
 import sys
+import tempfile
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from eigenlink.logs import configure_logging
-from eigenlink_service.app import app_from_environment
+
+METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"  # where the API's processes share their counts
 
 
-class Server(BaseApplication):  # type: ignore[misc]
+class Gunicorn(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         bind, processes = sys.argv[1:]
         options = {
@@ -23,11 +27,15 @@ class Server(BaseApplication):  # type: ignore[misc]
             "preload_app": True,
             "control_socket_disable": True,
             "loglevel": "warning",
+            "on_exit": lambda arbiter: shutil.rmtree(os.environ[METRICS_FOLDER]),
         }
         for name, value in options.items():
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
+        # Imported only now, as prometheus-client reads its folder's name when it loads.
+        from eigenlink_service.app import app_from_environment
+
         own_log = logging.getLogger("gunicorn.error")
         own_log.handlers, own_log.propagate = [], True  # as JSON, and with no key in it
         app = app_from_environment()
@@ -36,4 +44,5 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 
 configure_logging()
-Server().run()
+os.environ[METRICS_FOLDER] = tempfile.mkdtemp(prefix="eigenlink-metrics-")
+Gunicorn().run()

@@ -7,9 +7,8 @@ from functools import partial
 from flask import Flask
 
 from eigenlink.demo import SWITCH
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
-from eigenlink_service import browser, dashboard, demo
+from eigenlink.replica import Sites
+from eigenlink_service import browser, dashboard, demo, reference
 from eigenlink_service.http import endpoint, problems
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.clients import Clients
@@ -19,6 +18,7 @@ from eigenlink_service.outbox import Outbox
 from eigenlink_service.routes import admin, events, health, items, lists, stats, users
 from eigenlink_service.server.worker import BODY_LIMIT
 
+SITES = "eigenlink.sites"  # among the application's extensions
 ENDPOINTS: list[Endpoint] = [
     each for module in (events, lists, items, users, stats, admin) for each in module.api.endpoints
 ]
@@ -27,17 +27,19 @@ ENDPOINTS: list[Endpoint] = [
 def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app = Flask(__name__, static_folder=None)
     parts = Parts(sites, Clients.from_environment(env), Outbox())
-    endpoint.install(app, parts, ENDPOINTS)
+    app.register_blueprint(endpoint.blueprint(parts, ENDPOINTS))
+    app.extensions[SITES] = sites
     app.extensions[BODY_LIMIT] = partial(endpoint.body_limit, parts)
     app.register_blueprint(health.blueprint(sites, ENDPOINTS))
     app.register_blueprint(browser.blueprint())
     if env.get(SWITCH):
         app.register_blueprint(demo.blueprint(sites))
-    app.register_blueprint(dashboard.blueprint(parts, ENDPOINTS))
+    app.register_blueprint(dashboard.blueprint(parts))
+    app.register_blueprint(reference.blueprint())
     problems.install(app)
     metrics.install(app, parts)
     return app
 
 
 def app_from_environment() -> Flask:
-    return create_app(Sites(Database(os.environ["REDIS_URL"]), patient=False))
+    return create_app(Sites.at(os.environ["REDIS_URL"], blocking=False))

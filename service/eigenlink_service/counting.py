@@ -5,18 +5,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from eigenlink.analytics.rejections import DEAD_PUBLIC_KEY, DEAD_SECRET_KEY
+from eigenlink.domain.events import PageMetadata, Rejection
+from eigenlink.domain.keys import site_named_by
+from eigenlink.domain.queries import Links
+from eigenlink.domain.tokens import LONGEST
 from eigenlink.errors import EigenlinkError, UnavailableError
-from eigenlink.events import Rejection, Remark
-from eigenlink.keys import site_named_by
-from eigenlink.lists import tokens
-from eigenlink.lists.queries import Links
-from eigenlink.site import Site
-from eigenlink.stats.counting import count_clicked, count_served, count_shown
-from eigenlink.stats.rejections import DEAD_PUBLIC_KEY, DEAD_SECRET_KEY, count_rejected
+from eigenlink.operations.count_stats import (
+    count_clicked,
+    count_events,
+    count_rejected,
+    count_served,
+    count_shown,
+)
+from eigenlink.replica import SiteReplica
 from eigenlink_service.http.call import Call, UnknownKeyError
 from eigenlink_service.http.problems import NoGoodRowError
 
-Count = Callable[[Site, Iterable[str]], None]
+Count = Callable[[SiteReplica, Iterable[str]], None]
 
 _EVENTS = "POST", "/v1/events"
 _numbers = itertools.count()
@@ -25,16 +31,16 @@ _numbers = itertools.count()
 def served(call: Call, links: Links) -> None:
     """A back end's list counts as shown, and its token says so, lest a page report it again."""
     _note(call, count_served, (links.list,))
-    links.list = tokens.as_counted(call.site, links.list)
+    links.list = call.site.signer.as_counted(links.list)
 
 
 def shown(call: Call, lists: Sequence[str]) -> None:
     _note(call, count_shown, lists)
 
 
-def recorded(call: Call, remarks: Sequence[Remark], rejections: Sequence[Rejection]) -> None:
+def recorded(call: Call, metadata: Sequence[PageMetadata], rejections: Sequence[Rejection]) -> None:
     call.parts.outbox.put(_count_events, call.site, call.site)
-    if remarks and (lists := [r.list for r in remarks if r.list and len(r.list) <= tokens.LONGEST]):
+    if metadata and (lists := [r.list for r in metadata if r.list and len(r.list) <= LONGEST]):
         _note(call, count_clicked, lists)
     if rejections:
         rejected(call, rejections)
@@ -75,12 +81,12 @@ def _refused_key(call: Call, has_events: bool) -> None:
     _note(call, count_rejected, [cause], site)
 
 
-def _note(call: Call, count: Count, values: Sequence[str], site: Site | None = None) -> None:
+def _note(call: Call, count: Count, values: Sequence[str], site: SiteReplica | None = None) -> None:
     call.parts.outbox.put(_count, next(_numbers), (site or call.site, count, values))
 
 
-def _count(notes: list[tuple[Site, Count, Sequence[str]]]) -> None:
-    gathered: dict[tuple[Site, Count], list[str]] = defaultdict(list)
+def _count(notes: list[tuple[SiteReplica, Count, Sequence[str]]]) -> None:
+    gathered: dict[tuple[SiteReplica, Count], list[str]] = defaultdict(list)
     for site, count, values in notes:
         gathered[site, count] += values
     for (site, count), values in gathered.items():
@@ -88,7 +94,7 @@ def _count(notes: list[tuple[Site, Count, Sequence[str]]]) -> None:
             count(site, values)
 
 
-def _count_events(sites: list[Site]) -> None:
+def _count_events(sites: list[SiteReplica]) -> None:
     for site in sites:
         with suppress(EigenlinkError):
-            site.store.stats.count_events()
+            count_events(site)

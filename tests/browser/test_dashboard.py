@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
 from eigenlink_service.dashboard.wiring import PAGES
-from tests.dashboard.owner import HOSTILE
+from tests.service.dashboard.owner import HOSTILE
 from tests.support import traffic
 
 SCRIPT_ITEM = "javascript:alert(1)//" + HOSTILE
@@ -100,15 +100,14 @@ def test_saving_untouched_settings_changes_nothing(api, tab):
 def test_the_api_can_be_tried_from_its_docs(api, tab):
     api.put({"item": "a", "title": HOSTILE})
     tab.goto("/docs")
-    tab.get_by_label("Key to try it with").fill(api.key)
-    for method, path, fields, answer in (
-        ("POST", "/v1/events", {}, '"accepted": 1'),
-        ("GET", "/v1/popular", {"details": "true", "among": "a\nb"}, HOSTILE[:20]),
-    ):
-        route = tab.locator(f"details:has([data-method={method}][data-path='{path}'])")
-        route.locator("summary").click()
-        for name, value in fields.items():
-            route.get_by_label(name, exact=True).fill(value)
-        route.get_by_role("button", name="Send").click()
-        expect(route.locator("output")).to_contain_text(answer)
-    assert len(api.events_of("ann")) == 1
+    operations = sum(map(len, api.get("/openapi.json")["paths"].values()))
+    expect(tab.locator(".opblock")).to_have_count(operations)
+    tab.get_by_role("button", name="Authorize").click()
+    secret = tab.locator(".auth-container", has_text="secretKey")
+    secret.locator("input").fill(api.key)
+    secret.locator("button[type=submit]").click()
+    secret.get_by_role("button", name="Close").click()
+    route = tab.locator("#operations-items-get_items")
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("button", name="Execute").click()
+    expect(route.locator(".live-responses-table")).to_contain_text(HOSTILE[:20])

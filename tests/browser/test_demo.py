@@ -9,12 +9,13 @@ from playwright.sync_api import expect
 
 from eigenlink.demo import SWITCH, filling
 from eigenlink.demo.directory import LINKS, TOPICS
-from eigenlink.events import Event
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
-from eigenlink_service.app import create_app
+from eigenlink.domain.events import Event
+from eigenlink.operations import ingest
+from eigenlink.operations.sites import prepare
+from eigenlink.replica import Sites
+from eigenlink.storage.redis.connection import Database
 from tests.browser.website import listening, open_page, settle, visitor
-from tests.support.clients import wait_for
+from tests.support.clients import api_process, wait_for
 from tests.support.processes import Served, redis_server, run
 
 
@@ -69,7 +70,7 @@ def test_the_prompt_and_the_confirmation_are_in_view_and_every_address_is_a_page
     _, sites = own_redis
     filling.add_traffic(sites.current(), [])
     page.set_viewport_size({"width": 400, "height": 600})
-    with listening(create_app(sites, {SWITCH: "1"})) as port:
+    with listening(api_process(sites, {SWITCH: "1"})) as port:
         home = f"http://127.0.0.1:{port}/demo/"
         assert page.goto(f"{home}nothing").status == 404
         expect(page.get_by_role("heading", name="Page not found")).to_be_visible()
@@ -99,14 +100,14 @@ def own_redis(tmp_path):
     """The demo uses the default site, so it can't share a Redis with other tests."""
     with redis_server() as url:
         sites = Sites(Database(url), tmp_path)
-        sites.prepare()
+        prepare(sites)
         yield url, sites
 
 
 def test_it_refuses_a_site_with_real_events(own_redis, tmp_path):
     url, sites = own_redis
     site = sites.current()
-    site.record(site.check([Event("u1", "/real")]))
+    ingest.record(site, ingest.check(site, [Event("u1", "/real")]))
     refused = run("demo", "--port", 0, env={"REDIS_URL": url}, cwd=tmp_path)
     assert (refused.returncode, refused.stdout) == (1, "")
     assert "the demo would mix generated ones in" in refused.stderr
@@ -115,7 +116,7 @@ def test_it_refuses_a_site_with_real_events(own_redis, tmp_path):
 
 def test_only_this_machine_is_signed_in_and_only_to_generated_data(own_redis):
     _, sites = own_redis
-    site, client = sites.current(), create_app(sites, {SWITCH: "1"}).test_client(use_cookies=False)
+    site, client = sites.current(), api_process(sites, {SWITCH: "1"}).test_client(use_cookies=False)
 
     def is_signed_in(peer="127.0.0.1", **headers):
         answer = client.get("/demo/dashboard", headers=headers, environ_base={"REMOTE_ADDR": peer})

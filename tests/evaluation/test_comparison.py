@@ -6,16 +6,19 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from eigenlink.catalogue.index import Catalogue
 from eigenlink.cli.evaluate import evaluate
+from eigenlink.domain.events import Event
 from eigenlink.errors import InvalidError
 from eigenlink.evaluation import split as splitting
 from eigenlink.evaluation.comparison import compare
 from eigenlink.evaluation.figures import Answers, figures, lift
 from eigenlink.evaluation.replay import Replay
 from eigenlink.evaluation.split import Split
-from eigenlink.events import Event
-from eigenlink.models.interface import Ranking
-from eigenlink.models.methods.registry import METHODS
+from eigenlink.models.baselines.registry import METHODS
+from eigenlink.models.interface import FixedScores
+from eigenlink.operations import ingest
+from eigenlink.operations.settings import change_settings
 from eigenlink.runtime.service import deployment
 from tests.models.planted import log_of, two_camps
 
@@ -29,14 +32,15 @@ def test_a_method_sees_nothing_of_the_future(log):
     rows, log = iter(split.lists.rows), split.log
 
     class Witness:
-        def rank(self, history, live):
+        def scorer(self, history, counts):
             row = next(rows)
             assert row >= split.cut
             assert list(history.items) == list(log.items[:row][log.users[:row] == log.users[row]])
-            assert list(live.visitors) == list(np.bincount(log.items[:row], minlength=40))
-            return Ranking(np.arange(10), np.ones(10))
+            assert list(counts.visitors) == list(np.bincount(log.items[:row], minlength=40))
+            return FixedScores(np.arange(10), np.ones(10))
 
-    assert len(list(Replay(split).lists(Witness()))) == len(split.lists.rows) > 100
+    replay = Replay(split, Catalogue.unrestricted(log.n_items))
+    assert len(list(replay.lists(Witness()))) == len(split.lists.rows) > 100
 
 
 def test_a_dated_log_is_cut_by_time():
@@ -130,15 +134,17 @@ def test_without_a_file_the_sites_own_events_give_the_same_figures(tmp_path, mon
     from_file = json.loads(run(tmp_path, "user,item,rating,time", *arguments).stdout)
     with deployment(tmp_path / "data") as where:
         site = where.sites.current("default")
-        site.change_settings({"rating_scale": [0, 6]})
+        change_settings(site, {"rating_scale": [0, 6]})
         columns = DATED.users, DATED.items, DATED.ratings.round(1), DATED.times
-        site.record(
-            site.check(
+        ingest.record(
+            site,
+            ingest.check(
+                site,
                 [
                     Event(user=str(user), item=str(item), rating=rating, time=time)
                     for user, item, rating, time in zip(*(c.tolist() for c in columns), strict=True)
-                ]
-            )
+                ],
+            ),
         )
     arguments += ["--data-dir", str(tmp_path / "data")]
     from_site = json.loads(CliRunner().invoke(evaluate, arguments, catch_exceptions=False).stdout)

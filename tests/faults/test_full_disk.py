@@ -8,9 +8,9 @@ from contextlib import suppress
 import pytest
 
 from eigenlink.runtime.service import deployment
-from eigenlink.store import disk
-from eigenlink.store.backup_file import Backup
-from tests.running.test_monitoring import scrape, total
+from eigenlink.storage.backup.file import Backup
+from eigenlink.storage.redis import disk
+from tests.service.test_monitoring import scrape, total
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run

@@ -7,9 +7,9 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
+from eigenlink.replica import Sites
 from eigenlink.runtime.embedded import borrowed_redis
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
+from eigenlink.storage.redis.connection import Database
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import Served, is_alive
@@ -69,7 +69,7 @@ class Victim(ExitStack):
         return self._service.find("eigenlink_worker refit")
 
     def _is_leased(self, name):
-        return Sites(Database(self._url)).get().store.work.is_leased(name)
+        return Sites(Database(self._url)).get().store.jobs.is_leased(name)
 
     def _start_again(self):
         self._service = self.enter_context(Served(self._folder, port=self._service.port))

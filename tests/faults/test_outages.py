@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
-from eigenlink.store.topology import TIMEOUT_SECONDS
+from eigenlink.replica import Sites
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.topology import TIMEOUT_SECONDS
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run
@@ -60,7 +60,7 @@ def test_a_full_redis_refuses_events_whole_and_all_that_frees_room_works(fleet, 
         assert node.files_hold("to-be-forgotten")
         api.configure(retention_days=30)
         wait_for(lambda: not api.events_of("long-ago"))
-        Sites(Database(env["REDIS_URL"])).get().store.work.note(erased_at=1)  # an hour passes
+        Sites(Database(env["REDIS_URL"])).get().store.keyspace.set(erased_at=1)  # an hour passes
         wait_for(lambda: not node.files_hold("to-be-forgotten"))
 
         node.client.config_set("maxmemory", 0)

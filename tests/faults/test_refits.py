@@ -9,16 +9,17 @@ import pytest
 from rq import Queue
 from rq.serializers import JSONSerializer
 
+from eigenlink.domain.times import now
 from eigenlink.errors import FullError
-from eigenlink.store import topology
-from eigenlink.store.work import Lease
-from eigenlink.times import now
-from eigenlink_worker import jobs, refitting
+from eigenlink.operations import jobs, retention
+from eigenlink.operations import refit as refitting
+from eigenlink.storage.jobs import Lease
+from eigenlink.storage.redis import topology
 from eigenlink_worker.schedule import Scheduler
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import EIGENLINK, Running, Served
-from tests.support.steady import Steady, insist, run_job, start_fitted, wait_for_workers
+from tests.support.steady import Steady, insist, job_runner, run_job, start_fitted, wait_for_workers
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def test_a_refit_that_is_killed_again_and_again_is_given_up(api):
     api.call("POST", "/v1/refit")
     for _ in range(refitting.MAX_CRASHES):
         assert api.status()["refitting"]
-        run_job(lambda name: jobs.killed(jobs.refit, name, "SIGKILL", now()), "default")
+        job_runner().killed("refit", "default", "SIGKILL", now())
     assert not api.status()["refitting"]
     assert_serves(api, model, "out of memory")
 
@@ -58,19 +59,19 @@ def test_a_refit_that_is_killed_again_and_again_is_given_up(api):
 def test_a_refit_that_is_killed_past_its_deadline_is_not_tried_again(api):
     model, started = api.status()["model"], now() - 1000 * jobs.SLOW_JOB_SECONDS
     api.call("POST", "/v1/refit")
-    run_job(lambda name: jobs.killed(jobs.refit, name, "SIGKILL", started), "default")
+    job_runner().killed("refit", "default", "SIGKILL", started)
     assert not api.status()["refitting"]
     assert_serves(api, model, "ran out of time")
 
 
 def test_a_refit_that_takes_its_whole_worker_down_each_time_is_given_up(api, monkeypatch):
     model = api.status()["model"]
-    monkeypatch.setattr(refitting.Blend, "fit", lambda *_, **__: sys.exit())
+    monkeypatch.setattr(refitting.Ranker, "fit", lambda *_, **__: sys.exit())
     api.call("POST", "/v1/refit")
     for _ in range(refitting.MAX_STARTS):
         with pytest.raises(SystemExit):
-            run_job(jobs.refit, "default")
-    run_job(jobs.refit, "default")
+            run_job("refit", "default")
+    run_job("refit", "default")
     assert not api.status()["refitting"]
     assert_serves(api, model, "out of memory")
 
@@ -83,7 +84,7 @@ def test_a_model_that_is_damaged_in_redis_gives_way(api, fleet, node, env, rolle
     if rolled_back_to:
         api.refit()
         api.call("POST", "/v1/models/rollback")
-    node.call("LSET", f"{api.site.store.space.prefix}model:{bad}", 0, "damage")
+    node.call("LSET", f"{api.site.store.keyspace.prefix}model:{bad}", 0, "damage")
     next(fleet.folder.glob(f"cache/*/model/{bad}")).unlink()
     assert_serves(fleet.api(env["REDIS_URL"]), good, "checksum")
 
@@ -109,35 +110,35 @@ def test_a_model_too_large_for_redis_leaves_room_for_events(api, node):
 def test_a_model_that_a_killed_refit_left_behind_expires(api, node):
     store, serving = api.site.store, api.status()["model"]
     store.models.keep(orphan := store.models.write([memoryview(b"never published")]))
-    run_job(jobs.refit, "default")
-    assert store.space.read("TTL", f"model:{orphan}") > 0
-    assert store.space.read("TTL", f"model:{serving}") == -1
+    run_job("refit", "default")
+    assert store.keyspace.read("TTL", f"model:{orphan}") > 0
+    assert store.keyspace.read("TTL", f"model:{serving}") == -1
 
 
 def test_a_job_that_fails_rests_and_holds_no_other_up(api, monkeypatch, caplog):
     def broken(site):
         raise ZeroDivisionError
 
-    sites = jobs.open_sites()
+    sites = job_runner().sites
     connection = topology.client(sites.database.url)
     quick, slow = (Queue(name, connection, serializer=JSONSerializer) for name in "qs")
 
     def due():
         slow.empty()
         assert Scheduler(sites, quick, slow).tick() == []
-        return [job.func for job in slow.jobs]
+        return [job.args[0] for job in slow.jobs]
 
-    monkeypatch.setattr(jobs.people, "prune", broken)
+    monkeypatch.setattr(retention, "prune", broken)
     api.configure(retention_days=30)
-    api.site.store.work.note(placed="an earlier model")
-    assert due() == [jobs.prune]
-    run_job(jobs.prune, "default")
+    api.site.store.keyspace.set(placed="an earlier model")
+    assert due() == ["prune"]
+    run_job("prune", "default")
     assert "ZeroDivisionError" in caplog.text
-    assert due() == [jobs.place]
+    assert due() == ["index_users"]
 
 
 def test_a_worker_that_stalled_past_its_lease_goes_on_only_if_nobody_took_over(api):
-    space = api.site.store.space
+    space = api.site.store.keyspace
     stalled = Lease(space, "refit")
     assert stalled.taken
     assert not Lease(space, "refit").taken
@@ -181,7 +182,7 @@ def test_three_hosts_refit_one_at_a_time_even_when_one_freezes(fleet, env):
 
         one.api.record(traffic.visits(users=2000, pages=200))
         insist(one.api, "POST", "/v1/refit")
-        wait_for(lambda: jobs.open_sites().get().store.work.is_leased("refit"))
+        wait_for(lambda: job_runner().sites.get().store.jobs.is_leased("refit"))
         time.sleep(0.5)
         (frozen,) = (job for host in hosts for job in host.find("eigenlink_worker refit")[1:])
         frozen.suspend()

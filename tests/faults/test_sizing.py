@@ -51,7 +51,7 @@ def test_bytes_per_event(fleet, node, env, events, each):
         api.record([{"user": user, "item": "https://example.org/pages/1", "id": user}])
         api.links(user=user)
     api.fold_in()
-    space = api.site.store.space
+    space = api.site.store.keyspace
     histories = size("heads", "archive:*", "seen:*")
     figures = {
         "visitors": api.status()["users"],

@@ -3,8 +3,12 @@
 import numpy as np
 
 from eigenlink.models.events import History, Log
-from eigenlink.models.live import Counts, Live
+from eigenlink.models.interface import Ranking
 from eigenlink.models.packing import pack, unpack
+from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
+
+TOPIC = 20  # items; item // TOPIC is an item's topic
+TOPICS = 6
 
 
 def log_of(users, items, ratings=None, *, n_items=None, times=None):
@@ -43,9 +47,35 @@ def tastes(n_users=300, n_items=80, density=0.3, seed=0):
     return log_of_matrix(np.where(rng.random(truth.shape) < density, truth, np.nan)), truth
 
 
-def live_of(log):
-    return Live(Counts.of(log))
+def counts_of(log):
+    return LiveCounts(FrozenCounts.of(log))
 
 
 def repacked(model):
     return unpack(type(model), b"".join(pack(model)))
+
+
+def browsing(n_users=800, stride=1, follow=0.6, seed=0):
+    """Each user stays in one topic, and often opens the page `stride` after the last."""
+    rng = np.random.default_rng(seed)
+    moves = np.where(
+        rng.random((n_users, 5)) < follow, stride, rng.integers(TOPIC, size=(n_users, 5))
+    )
+    moves[:, 0] = rng.integers(TOPIC, size=n_users)
+    items = moves.cumsum(1) % TOPIC + TOPIC * rng.integers(TOPICS, size=(n_users, 1))
+    return log_of(np.arange(n_users).repeat(5), items.ravel(), times=1e9 + np.arange(items.size))
+
+
+def weighted(items, weights):
+    return History.of(items)._replace(weights=np.array(weights, np.float32))
+
+
+def rank(model, history, counts, also=()):
+    """The method's own candidates, and these other items."""
+    counts.grow(int(np.append(history.items, also).max(initial=0)) + 1)
+    return ranking(model.scorer(history, counts), also)
+
+
+def ranking(scorer, also=()):
+    items = np.union1d(scorer.candidates, np.array(also, np.intp))
+    return Ranking.of(items, scorer.scores(items))

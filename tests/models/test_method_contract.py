@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eigenlink.models.baselines.registry import BASELINE, METHODS
+from eigenlink.models.baselines.shared import UnsuitableDataError
 from eigenlink.models.events import History
-from eigenlink.models.methods.registry import BASELINE, METHODS
-from eigenlink.models.methods.shared import UnsuitableDataError
-from tests.models.planted import live_of, log_of, log_of_matrix, repacked, tastes, two_camps
+from tests.models.planted import counts_of, log_of, log_of_matrix, rank, repacked, tastes, two_camps
 
 RANKERS = [name for name, method in METHODS.items() if method.ranks]
 RATERS = [name for name, method in METHODS.items() if method.rates]
 CAMPS = two_camps()
-LIVE = live_of(CAMPS)
+LIVE = counts_of(CAMPS)
 NEWER = 1000  # an item that no fit has seen
 DEGENERATE = {
     "no events": log_of([], []),
@@ -34,10 +34,10 @@ def fitted(name):
 
 def check_answers(model, history, live, asked):
     asked = np.array(asked, np.intp)
-    if hasattr(model, "rank"):
-        own = model.rank(history, live)
+    if hasattr(model, "scorer"):
+        own = rank(model, history, live)
         assert not set(own.items) & set(history.items)
-        wider = model.rank(history, live, np.unique(asked))
+        wider = rank(model, history, live, np.unique(asked))
         assert set(wider.items) >= set(asked)
         for items, scores in (own, wider):
             assert len(set(items)) == len(items) == len(scores)
@@ -53,7 +53,7 @@ def check_answers(model, history, live, asked):
 @pytest.mark.parametrize("name", [name for name in RANKERS if name != BASELINE])
 @pytest.mark.parametrize("camp", [0, 1])
 def test_a_new_user_gets_their_camps_items(name, camp):
-    best = fitted(name).rank(History.of(np.arange(camp, 12, 2)), LIVE).items[:8]
+    best = rank(fitted(name), History.of(np.arange(camp, 12, 2)), LIVE).items[:8]
     assert (best % 2 == camp).all()
     assert len(best) == 8
 
@@ -101,7 +101,7 @@ def test_a_degenerate_log_is_fitted_or_refused_with_a_reason(name, case):
         return
     model = repacked(METHODS[name].model.fit(log))
     for history in (History.of([]), History.of([0], [3]), History.of([NEWER], [3])):
-        check_answers(model, history, live_of(log), [0, 1, NEWER])
+        check_answers(model, history, counts_of(log), [0, 1, NEWER])
 
 
 @pytest.mark.parametrize("name", RATERS)
@@ -124,7 +124,7 @@ def test_a_second_fit_answers_the_same_after_packing(name):
     models = fitted(name), repacked(METHODS[name].model.fit(CAMPS))
     history = History.of([0, 2, 5], [5, 4, 1])
     if METHODS[name].ranks:
-        np.testing.assert_allclose(*(model.rank(history, LIVE) for model in models), rtol=1e-5)
+        np.testing.assert_allclose(*(rank(model, history, LIVE) for model in models), rtol=1e-5)
     if METHODS[name].rates:
         answers = (model.predict(history, np.arange(40)) for model in models)
         np.testing.assert_allclose(*answers, rtol=1e-5)

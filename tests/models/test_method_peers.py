@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
+from eigenlink.models.baselines import one_class
+from eigenlink.models.baselines.item_knn import NEIGHBOURS, ItemNeighbours
+from eigenlink.models.baselines.registry import METHODS
 from eigenlink.models.events import History
 from eigenlink.models.linalg import visit_matrix
-from eigenlink.models.methods import one_class
-from eigenlink.models.methods.item_knn import NEIGHBOURS, ItemNeighbours
-from eigenlink.models.methods.registry import METHODS
-from tests.models.planted import live_of, tastes, two_camps
+from tests.models.planted import counts_of, rank, tastes, two_camps
 
 LOG, TRUTH = tastes(200, 60)
 USERS = range(30)
@@ -49,7 +49,7 @@ def test_mf_is_as_accurate_as_surprises_svd():
 def test_item_knn_equals_implicits_cosine():
     peer = pytest.importorskip("implicit.nearest_neighbours").CosineRecommender(K=NEIGHBOURS)
     peer.fit(csr_matrix(visit_matrix(LOG), dtype=float), show_progress=False)
-    items, scores = ItemNeighbours.fit(LOG).rank(History.of([1, 5, 9]), live_of(LOG))
+    items, scores = rank(ItemNeighbours.fit(LOG), History.of([1, 5, 9]), counts_of(LOG))
     assert len(items) == LOG.n_items - 3
     assert scores == pytest.approx(peer.similarity.toarray()[[1, 5, 9]].sum(0)[items], abs=1e-4)
 
@@ -73,5 +73,5 @@ def test_one_class_agrees_with_implicits_als():
 
     ours, users = loss(model.factors)
     assert ours == pytest.approx(loss(peer.item_factors)[0], rel=0.02)
-    items, scores = model.rank(log.history(log.users == 0), live_of(log), np.arange(64))
+    items, scores = rank(model, log.history(log.users == 0), counts_of(log), np.arange(64))
     assert scores == pytest.approx((model.factors @ users[0])[items], abs=1e-4)

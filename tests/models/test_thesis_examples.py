@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from eigenlink.models.baselines.neighbours import (
+    FeatureNeighbours,
+    RawNeighbours,
+    mean_rating,
+    vote,
+)
+from eigenlink.models.baselines.progressive import Progressive
+from eigenlink.models.baselines.svd import PlainSvd
 from eigenlink.models.cosines import nearest
 from eigenlink.models.events import History
 from eigenlink.models.linalg import truncated_svd
-from eigenlink.models.methods.neighbours import FeatureNeighbours, RawNeighbours, mean_rating, vote
-from eigenlink.models.methods.progressive import Progressive
-from eigenlink.models.methods.svd import PlainSvd
-from tests.models.planted import live_of, log_of, log_of_matrix, two_camps
+from tests.models.planted import counts_of, log_of, log_of_matrix, rank, ranking, two_camps
 
 THREE = np.array([[5.0, 4, 2, 6], [3, 7, 5, 2], [6, 4, 1, 4]])
 SEVEN = np.vstack([THREE, [[3, 6, 4, 1], [5, 7, 3, 2], [6, 6, 4, 4], [6, 4, 3, 3]]])
@@ -77,7 +82,7 @@ def test_users_who_share_no_item_are_close_on_few_features():
 def test_neighbours_vote_by_their_cosines():
     neighbours = [History.of([0, 1, 1, 2], [5, 1, 4, np.nan]), History.of([1, 3], [1, 2])]
     cosines = np.array([0.9, 0.3])
-    items, scores = vote(History.of([0]), neighbours, cosines, also=np.array([9]))
+    items, scores = ranking(vote(History.of([0]), neighbours, cosines), [9])
     assert list(items) == [1, 2, 3, 9]
     assert scores == pytest.approx([1, 0.75, 0.25, 0])
     means = PlainSvd.fit(log_of([0], [0], [3])).means
@@ -86,7 +91,7 @@ def test_neighbours_vote_by_their_cosines():
 
 
 def test_no_neighbours_give_no_votes_and_the_mean():
-    assert not len(vote(History.of([0]), [], np.zeros(0)).items)
+    assert not len(vote(History.of([0]), [], np.zeros(0)).candidates)
     means = PlainSvd.fit(log_of([0], [0], [3])).means
     assert mean_rating([], np.zeros(0), np.array([0]), means).ratings == [3]
 
@@ -95,9 +100,11 @@ def test_a_service_with_its_own_index_gets_the_same_lists():
     log, history = two_camps(60, 20), History.of([0, 2, 3, 77])
     histories = [log.history(log.users == user) for user in range(log.n_users)]
     svd = PlainSvd.fit(log)
-    users, cosines = nearest(svd.fold_in(histories), svd.features(history), 100)
-    served = vote(history, [histories[user] for user in users], cosines)
-    np.testing.assert_allclose(served, FeatureNeighbours.fit(log).rank(history, live_of(log)), 1e-4)
+    users, cosines = nearest(np.array([*map(svd.features, histories)]), svd.features(history), 100)
+    served = ranking(vote(history, [histories[user] for user in users], cosines))
+    np.testing.assert_allclose(
+        served, rank(FeatureNeighbours.fit(log), history, counts_of(log)), 1e-4
+    )
 
 
 def test_with_every_feature_kept_both_cosines_agree():

@@ -6,8 +6,16 @@ import time
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from eigenlink.lists import folding
-from eigenlink_worker import counting, refitting
+from eigenlink.operations.fold_in import fold_in
+from eigenlink.operations.recount import recount
+from eigenlink.operations.refit import refit
+from eigenlink.replica import Sites
+from eigenlink_service.app import SITES, create_app
+
+
+def api_process(sites, env=None):
+    """The application as production configures it, on the same Redis as these sites."""
+    return create_app(Sites(sites.database, sites.cache, blocking=False), env or {})
 
 
 class Answer(NamedTuple):
@@ -97,16 +105,28 @@ class LocalClient(Client):
 
     def refit(self):
         self.call("POST", "/v1/refit")
-        with self.site.store.work.lease("refit") as lease:
-            refitting.refit(self.site, lease)
+        with self.site.store.jobs.lease("refit") as lease:
+            refit(self.site, lease.hold)
         assert self.status()["problem"] is None
+        self.settle()
 
     def fold_in(self):
-        while users := self.site.store.work.some_waiting(500):
-            folding.fold_in(self.site, users)
+        while users := self.site.store.jobs.some_waiting(500):
+            fold_in(self.site, users)
 
     def recount(self):
-        counting.recount(self.site)
+        recount(self.site)
+        self.settle()
+
+    def settle(self):
+        """Waits for the API to load the model and the counts, which it does beside its requests."""
+        wanted = self.site.store.jobs.counters()
+
+        def is_loaded():
+            (site := self.app.extensions[SITES].current(self.name)).refresh()
+            return (site.model_name or "", site.stream.name) == (wanted.model, wanted.counts)
+
+        wait_for(is_loaded)
 
 
 class HttpClient(Client):

@@ -3,7 +3,7 @@
 import ssl
 from contextlib import contextmanager
 
-from tests.running.compose import ROOT
+from tests.runtime.compose import ROOT
 from tests.support.clients import wait_for
 from tests.support.processes import Running, free_port, is_listening
 from tests.support.tools import tool

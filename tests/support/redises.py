@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 import redis
 
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
-from eigenlink_service.app import create_app
-from tests.support.clients import LocalClient, wait_for
+from eigenlink.operations.sites import create_site, prepare, rotate_key
+from eigenlink.replica import Sites
+from eigenlink.storage.redis.connection import Database
+from tests.support.clients import LocalClient, api_process, wait_for
 from tests.support.processes import environment, free_port, redis_program
 
 PASSWORD, QUOTED_PASSWORD = "sw0rd/f@sh", "sw0rd%2Ff%40sh"
@@ -158,11 +158,11 @@ class Fleet(ExitStack):
     def api(self, url, name="default"):
         """The Flask app in this process, with a site of this name."""
         sites = Sites(Database(url), self.folder / "cache")
-        sites.prepare()
+        prepare(sites)
         if name != "default":
-            sites.create(name)
-        app = create_app(Sites(Database(url), sites.cache), {})
-        return LocalClient(app, sites.rotate_key(name, "secret", 0), sites, name)
+            create_site(sites, name)
+        app = api_process(sites)
+        return LocalClient(app, rotate_key(sites, name, "secret", 0), sites, name)
 
 
 def _certificate(folder):

@@ -7,6 +7,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+from eigenlink.operations.jobs import JobRunner
+from eigenlink_worker import jobs
 from tests.support import traffic
 from tests.support.clients import wait_for
 
@@ -110,7 +112,10 @@ def _event(number):
     return {"id": str(number), "user": user, "item": item, "type": "dwell", "seconds": number}
 
 
+def job_runner():
+    """As a new worker has it, for the Redis at REDIS_URL."""
+    return JobRunner(jobs.open_sites())
+
+
 def run_job(job, site):
-    """Runs a worker's job in a new thread, where it reads REDIS_URL afresh."""
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(job, site).result()
+    job_runner().run(job, site)

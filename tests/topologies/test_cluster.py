@@ -4,8 +4,8 @@ import pytest
 from redis.crc import key_slot
 
 from eigenlink.errors import EigenlinkError
-from eigenlink.site import Sites
-from eigenlink.store.connection import Database
+from eigenlink.replica import Sites
+from eigenlink.storage.redis.connection import Database
 from tests.support.clients import HttpClient, wait_for
 from tests.support.processes import Served
 from tests.support.steady import Steady, insist, is_refusal, start_fitted, wait_for_workers

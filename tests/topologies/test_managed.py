@@ -4,11 +4,11 @@ import pytest
 
 from eigenlink.errors import EigenlinkError
 from eigenlink.runtime.service import deployment
-from eigenlink.store import checks
-from eigenlink.store.connection import Database
-from eigenlink.store.failures import GRANTS
-from eigenlink.store.purging import purge_files
-from eigenlink.store.server import Server
+from eigenlink.storage.purging import purge_files
+from eigenlink.storage.redis import checks
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.failures import GRANTS
+from eigenlink.storage.redis.server import Server
 from tests.support.processes import Served
 from tests.support.steady import start_fitted
 
@@ -46,7 +46,7 @@ def test_what_the_message_grants_is_enough_even_with_no_config_command(fleet):
     env = {"REDIS_URL": url, "EIGENLINK_CACHE_DIR": str(fleet.folder / "cache")}
     with Served(fleet.folder, env) as service:
         start_fitted(service.api)
-        purge_files(fleet.api(url).site.store.space)
+        purge_files(fleet.api(url).site.store.keyspace)
         assert "hides its settings" in service.output
         assert "restarting" not in service.output
 
@@ -59,7 +59,7 @@ def test_an_empty_reply_to_config_get_stops_nothing(fleet, open_on, monkeypatch)
         return call(server, ("CONFIG", "GET", "hidden") if hidden else command, *more)
 
     monkeypatch.setattr(Server, "call", ask_for_no_such_setting)
-    space = open_on(fleet.url(fleet.node())).store.space
+    space = open_on(fleet.url(fleet.node())).store.keyspace
     assert checks.hides_its_sync_setting(space.database)
     assert not checks.syncs_lazily(space.database)
     purge_files(space)
@@ -77,4 +77,4 @@ def test_a_self_signed_certificate_is_refused_with_the_remedy(fleet, open_on):
 
 def test_the_disk_of_a_redis_on_this_host_is_found(fleet, open_on):
     node = fleet.node()
-    assert open_on(fleet.url(node)).store.space.database.disk.folder == node.folder.resolve()
+    assert open_on(fleet.url(node)).store.keyspace.database.disk.folder == node.folder.resolve()

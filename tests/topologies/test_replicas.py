@@ -1,7 +1,7 @@
 import pytest
 
 from eigenlink.errors import UnavailableError
-from eigenlink_worker import jobs
+from eigenlink.operations.sites import create_site, delete_site, rotate_key, rotate_signing_secret
 from tests.support.clients import wait_for
 from tests.support.steady import insist, is_refusal, run_job
 
@@ -80,31 +80,31 @@ def test_a_purge_clears_the_logs_and_snapshots_of_every_server(fleet, monkeypatc
     for site in api, neighbour:
         insist(site, "DELETE", "/v1/users", user="to-be-forgotten")
 
-    run_job(jobs.purge, "default")
+    run_job("purge", "default")
 
     wait_for(lambda: not any(node.files_hold("to-be-forgotten") for node in nodes))
     assert all(node.files_hold("stays") for node in nodes)
     for site in api, neighbour:
-        progress = site.site.store.work.progress()
-        assert (progress.erased_at, progress.purging) == (0, 0)
+        upkeep = site.site.store.jobs.state().upkeep
+        assert (upkeep.erased_at, upkeep.purging) == (0, 0)
 
 
 def test_settings_keys_and_sites_wait_for_a_replica_as_events_do(fleet):
     primary, replica = fleet.replicated(1)
     api = fleet.api(fleet.url(primary))
     sites = api.sites
-    sites.create("shop")
+    create_site(sites, "shop")
     before = api.get("/v1/settings")
     replica.kill()
 
     assert is_refusal(api.request("PATCH", "/v1/settings", {"min_visitors": 9}))
     for change in (
-        lambda: sites.rotate_key("default", "secret", 0),
-        lambda: sites.rotate_signing_secret("default", 0),
-        lambda: sites.create("another"),
-        lambda: sites.delete("shop"),
+        lambda: rotate_key(sites, "default", "secret", 0),
+        lambda: rotate_signing_secret(sites, "default", 0),
+        lambda: create_site(sites, "another"),
+        lambda: delete_site(sites, "shop"),
     ):
         with pytest.raises(UnavailableError, match="0 working replicas"):
             change()
     assert api.get("/v1/settings") == before  # with the old key, so nobody is locked out
-    assert [store.space.name for store in sites.stores()] == ["default", "shop"]
+    assert [store.keyspace.name for store in sites.stores()] == ["default", "shop"]

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from eigenlink.errors import UnavailableError
-from eigenlink.store.connection import Database
+from eigenlink.storage.redis.connection import Database
 from tests.support.clients import wait_for
 from tests.support.processes import Served
 from tests.support.redises import PASSWORD, QUOTED_PASSWORD, SENTINEL_PASSWORD

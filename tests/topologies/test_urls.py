@@ -1,8 +1,8 @@
 import pytest
 
 from eigenlink.errors import EigenlinkError
-from eigenlink.store.connection import Database
-from eigenlink.store.urls import RedisUrl
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.urls import RedisUrl
 from tests.support.processes import free_port, run
 from tests.support.redises import QUOTED_PASSWORD
 

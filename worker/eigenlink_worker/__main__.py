@@ -6,15 +6,16 @@ import sys
 from rq.timeouts import JobTimeoutException, UnixSignalDeathPenalty
 
 from eigenlink.logs import configure_logging
+from eigenlink.operations.jobs import seconds_for
 from eigenlink_worker import jobs
 from eigenlink_worker.workers import run_fold_in_worker, run_job, run_refit_worker
 
 configure_logging()
 role, *arguments = sys.argv[1:]
 if role == "refit-once":
-    with UnixSignalDeathPenalty(jobs.seconds_for(jobs.refit), JobTimeoutException):
-        jobs.refit(*arguments)
-    sys.exit(jobs.has_failed(jobs.refit, *arguments))
+    with UnixSignalDeathPenalty(seconds_for("refit"), JobTimeoutException):
+        jobs.run("refit", *arguments)
+    sys.exit(jobs.runner().has_failed("refit", *arguments))
 elif role == "job":
     run_job(*arguments)
 else:

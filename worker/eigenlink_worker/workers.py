@@ -20,8 +20,8 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.worker import BaseWorker
 
-from eigenlink.store import checks, topology
-from eigenlink.store.urls import queue_url
+from eigenlink.storage.redis import checks, topology
+from eigenlink.storage.redis.urls import queue_url
 from eigenlink_worker import jobs
 from eigenlink_worker.schedule import Scheduler
 
@@ -138,11 +138,11 @@ def _wait_until_writable() -> None:
 
 
 def _on_killed(job: Job, pid: int, status: int | None, usage: struct_rusage) -> None:
-    assert job.func
     assert job.started_at
     by_signal = status is not None and os.WIFSIGNALED(status)
     cause = signal.Signals(os.WTERMSIG(status or 0)).name if by_signal else "an exit"
-    jobs.killed(job.func, job.args[0], cause, int(job.started_at.timestamp() * 1000))
+    kind, site = job.args
+    jobs.runner().killed(kind, site, cause, int(job.started_at.timestamp() * 1000))
 
 
 def _exit_when_useless(parent: int) -> None:

@@ -22,10 +22,10 @@ from eigenlink.cli.common import (
 @json_option
 def status(data_dir: Path, site_name: str, as_json: bool) -> None:
     """Show what a site holds, and what its workers are doing."""
-    from eigenlink.site.status import status_of
+    from eigenlink.operations.status import status_of
 
     with opened(data_dir, site_name) as (site, _):
-        now = status_of(site.store)
+        now = status_of(site)
     if as_json:
         return print_json(now)
     fields = {
@@ -73,16 +73,16 @@ def recommend(data_dir: Path, site_name: str, as_json: bool, **fields: Any) -> N
     """Show a user's links."""
     import msgspec
 
+    from eigenlink.domain.queries import RecommendationsQuery
     from eigenlink.errors import InvalidError
-    from eigenlink.lists import kinds
-    from eigenlink.lists.queries import RecommendationsQuery
+    from eigenlink.operations.recommend import answer_query
 
     try:
         query = msgspec.convert(fields | {"details": True}, RecommendationsQuery)
     except msgspec.ValidationError as error:
         raise InvalidError(str(error)) from None
     with opened(data_dir, site_name) as (site, _):
-        links = kinds.recommend(site, query)
+        links = answer_query(site, query)
     if as_json:
         return print_json(links)
     if links.source == "popular":

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from eigenlink.domain.fits import Fit
+    from eigenlink.replica import SiteReplica
     from eigenlink.runtime.service import Deployment
-    from eigenlink.site import Site
-    from eigenlink.store.fits import Fit
 
 Command = TypeVar("Command", bound=Any)
 
@@ -34,45 +34,46 @@ def site_options(command: Command) -> Command:
 
 
 @contextmanager
-def opened(data_dir: Path, site_name: str) -> Iterator[tuple["Site", "Deployment"]]:
+def opened(data_dir: Path, site_name: str) -> Iterator[tuple["SiteReplica", "Deployment"]]:
     from eigenlink.runtime.service import deployment
 
     with deployment(data_dir) as where:
         yield where.sites.current(site_name), where
 
 
-def refit_and_wait(site: "Site", where: "Deployment") -> "Fit":
+def refit_and_wait(site: "SiteReplica", where: "Deployment") -> "Fit":
     """Has the site refitted: by its workers, or here if none takes the work up."""
     from rich.console import Console
 
     from eigenlink.errors import EigenlinkError
+    from eigenlink.operations import models
     from eigenlink.runtime import roles
     from eigenlink.runtime.supervisor import Supervisor
 
-    work, ours = site.store.work, None
-    ticket, attended = work.ask_refit(), time.monotonic()
+    ours = None
+    ticket, attended = models.ask_refit(site), time.monotonic()
     with ExitStack() as stack:
         if (console := Console(stderr=True)).is_terminal:
             stack.enter_context(console.status("Refitting"))
         supervisor = stack.enter_context(Supervisor())
-        while work.progress().refits_done < ticket:
-            if work.is_leased("refit") or (ours and ours.is_running):
+        while not models.is_refit_done(site, ticket):
+            if models.is_refit_running(site) or (ours and ours.is_running):
                 attended = time.monotonic()
             elif ours and ours.process and ours.process.returncode:
                 raise EigenlinkError(f"the refit's process ended with {ours.process.returncode}")
             elif time.monotonic() - attended > WORKER_WAIT_SECONDS:
                 supervisor.start(ours := roles.one_refit(site.name, where.env))
             time.sleep(0.05)
-    return site.store.fits.recent()[0]
+    return models.recent_fits(site)[0]
 
 
 def finish_purge(where: "Deployment") -> None:
     """After a site is deleted or replaced: says so if Redis's files still hold it."""
     from eigenlink.errors import EigenlinkError
-    from eigenlink.store.discarding import sweep
+    from eigenlink.operations.sites import sweep_deleted
 
     try:
-        sweep(where.sites.database, where.sites.cache)
+        sweep_deleted(where.sites)
     except EigenlinkError as error:
         click.echo(
             f"Warning: the old data is still in Redis's files, and the service will try again to "

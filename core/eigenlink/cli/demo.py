@@ -26,7 +26,9 @@ def demo(host: str, port: int, processes: int | None, data_dir: Path) -> None:
     """Serve a generated link directory, with its traffic, to click through."""
     from eigenlink.demo import SWITCH, filling, visitors
     from eigenlink.demo.directory import ROOT, TOPICS
-    from eigenlink.keys import DEFAULT_SITE
+    from eigenlink.domain.keys import DEFAULT_SITE
+    from eigenlink.operations.settings import change_settings
+    from eigenlink.operations.status import status_of
     from eigenlink.runtime.roles import ONE_THREAD
     from eigenlink.runtime.service import started
 
@@ -39,10 +41,10 @@ def demo(host: str, port: int, processes: int | None, data_dir: Path) -> None:
         click.echo("Preparing a generated link directory and two weeks of its traffic...")
         address = str(service.address).replace("//0.0.0.0", "//127.0.0.1").replace("[::]", "[::1]")
         site = service.deployment.sites.current()
-        site.change_settings({"allowed_origins": [*site.settings.allowed_origins, address]})
+        change_settings(site, {"allowed_origins": [*site.settings.allowed_origins, address]})
         sessions = visitors.sessions(until=int(time.time()))
         filling.add_traffic(site, sessions)
-        if not site.store.work.progress().model:
+        if not status_of(site).model:
             fit = refit_and_wait(site, service.deployment)
             if fit.status != "serving":
                 raise EigenlinkError(describe_fit(fit))

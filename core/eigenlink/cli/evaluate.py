@@ -9,7 +9,7 @@ from eigenlink.cli.common import json_option, opened, print_json, site_options
 from eigenlink.cli.reader_options import reader_options
 
 if TYPE_CHECKING:
-    from eigenlink.files import ReadOptions
+    from eigenlink.importers import ReadOptions
 
 
 @click.command()
@@ -45,16 +45,17 @@ def evaluate(
     from eigenlink.evaluation.comparison import compare
     from eigenlink.evaluation.tables import summary, tables
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
+    from eigenlink.replica.histories import read_site_log
 
     if report and not report.parent.is_dir():
         raise click.BadParameter(f"there is no folder {report.parent}", param_hint="--report")
     with progress_bar() as progress:
         if file:
-            log = log_of_file(file, options)
+            log, _, _, catalogue = log_of_file(file, options)
         else:
             with opened(data_dir, site_name) as (site, _):
-                log = site.read_log().log
-        result = compare(log, methods, progress)
+                log, catalogue = read_site_log(site).log, site.catalogue
+        result = compare(log, methods, progress, catalogue)
     if report:
         from eigenlink.evaluation.report import html_report
 

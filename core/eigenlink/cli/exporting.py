@@ -18,11 +18,12 @@ def export(file: Path, data_dir: Path, site_name: str) -> None:
     A FILE named .csv or .tsv holds the events alone. Any other is JSON Lines, and holds the
     settings and the catalogue too. Add .gz to compress it.
     """
-    from eigenlink.files.exporting import custom_weights, export_site, separator_of
-    from eigenlink.settings import Settings
+    from eigenlink.domain.settings import Settings
+    from eigenlink.operations.export import custom_weights, export_site, separator_of
+    from eigenlink.operations.status import status_of
 
     with opened(data_dir, site_name) as (site, _):
-        total = site.store.work.progress().events
+        total = status_of(site).events
         with progress("Writing", total) as advance:
             events = export_site(site, file, advance)
     click.echo(f"Wrote {counted(events, 'event')} to {printable(str(file))}.")

@@ -20,8 +20,8 @@ from eigenlink.cli.progress import counted, progress
 from eigenlink.cli.reader_options import reader_options
 
 if TYPE_CHECKING:
-    from eigenlink.files import ReadOptions, Report
-    from eigenlink.files.importing import Outcome
+    from eigenlink.importers import FileReport, ReadOptions
+    from eigenlink.operations.import_files import Outcome
 
 
 def _weights(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, float]:
@@ -68,8 +68,8 @@ def import_files(
     FILES are CSV, TSV, JSON Lines, MovieLens files, access logs, sitemaps or folders of HTML,
     gzipped or not. Nothing is stored until all are checked, and nothing counts twice.
     """
-    from eigenlink.files.importing import Import
-    from eigenlink.files.reading import size_of
+    from eigenlink.importers.reading import size_of
+    from eigenlink.operations.import_files import Import
 
     # Rows are many and short-lived: by default, looking for cycles takes a third of the time.
     gc.set_threshold(100_000)
@@ -102,7 +102,7 @@ def import_files(
         raise SystemExit(1)
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: "FileReport") -> None:
     kinds = (report.events, "event"), (report.items, "item")
     read = " and ".join(counted(*kind) for kind in kinds if kind[0]) or "nothing"
     total = sum(skipped.count for skipped in report.skipped.values())

@@ -39,7 +39,7 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(column: tuple[str, ...], header: str | None, **given: Any) -> None:
-        from eigenlink.files import ReadOptions
+        from eigenlink.importers import ReadOptions
 
         plain = ("date_order", "decimal_mark", "encoding", "base_url", "client_field")
         if any("=" not in pair for pair in column):

@@ -26,11 +26,12 @@ def sites() -> None:
 @json_option
 def create(name: str, data_dir: Path, as_json: bool) -> None:
     """Make a site. It shares nothing with the others."""
+    from eigenlink.operations import sites as site_operations
     from eigenlink.runtime.service import deployment
 
     with deployment(data_dir) as where:
-        where.sites.create(name)
-        secret = where.sites.rotate_key(name, "secret", 0)
+        site_operations.create_site(where.sites, name)
+        secret = site_operations.rotate_key(where.sites, name, "secret", 0)
         public = where.sites.current(name).config.keys.public
     if as_json:
         return print_json({"site": name, "secret_key": secret, "public_key": public})
@@ -45,11 +46,11 @@ def list_sites(data_dir: Path, as_json: bool) -> None:
     """Show every site."""
     import msgspec
 
+    from eigenlink.operations.status import every_status
     from eigenlink.runtime.service import deployment
-    from eigenlink.site.status import status_of
 
     with deployment(data_dir) as where:
-        found = {store.space.name: status_of(store) for store in where.sites.stores()}
+        found = every_status(where.sites)
     if as_json:
         return print_json([{"site": n} | msgspec.structs.asdict(s) for n, s in found.items()])
     return print_fields(
@@ -67,13 +68,15 @@ def list_sites(data_dir: Path, as_json: bool) -> None:
 @json_option
 def delete(name: str, yes: bool, data_dir: Path, as_json: bool) -> None:
     """Delete a site with all its events, for good."""
+    from eigenlink.operations import sites as site_operations
+    from eigenlink.operations.status import status_of
     from eigenlink.runtime.service import deployment
 
     with deployment(data_dir) as where:
-        events = where.sites.get(name).store.work.progress().events
+        events = status_of(where.sites.get(name)).events
         if not yes:
             click.confirm(f"Delete {name} and its {events:,} events?", abort=True, err=True)
-        where.sites.delete(name)
+        site_operations.delete_site(where.sites, name)
         finish_purge(where)
     if as_json:
         return print_json({"site": name, "events": events})
@@ -104,6 +107,7 @@ def rotate_key(
     as_json: bool,
 ) -> None:
     """Give a site a new secret key, public key or signing secret."""
+    from eigenlink.operations import sites as site_operations
     from eigenlink.runtime.service import deployment
 
     if public and signing:
@@ -111,11 +115,20 @@ def rotate_key(
     name, millis = name or site, round(overlap * HOUR)
     with deployment(data_dir) as where:
         if signing:
-            kind, new = "signing secret", where.sites.rotate_signing_secret(name, millis)
+            kind, new = (
+                "signing secret",
+                site_operations.rotate_signing_secret(where.sites, name, millis),
+            )
         elif public:
-            kind, new = "public key", where.sites.rotate_key(name, "public", millis)
+            kind, new = (
+                "public key",
+                site_operations.rotate_key(where.sites, name, "public", millis),
+            )
         else:
-            kind, new = "secret key", where.sites.rotate_key(name, "secret", millis)
+            kind, new = (
+                "secret key",
+                site_operations.rotate_key(where.sites, name, "secret", millis),
+            )
     if as_json:
         return print_json({"site": name, kind.replace(" ", "_"): new})
     print_fields({kind.capitalize(): new})

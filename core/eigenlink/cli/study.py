@@ -8,7 +8,7 @@ import click
 from eigenlink.cli.reader_options import reader_options
 
 if TYPE_CHECKING:
-    from eigenlink.files import ReadOptions
+    from eigenlink.importers import ReadOptions
 
 
 @click.command()
@@ -39,7 +39,7 @@ def study(file: Path, out: Path, users: int, options: "ReadOptions") -> None:
     except OSError as error:
         raise click.BadParameter(f"{out}: {error.strerror}", param_hint="--out") from None
     with progress_bar() as progress:
-        log = log_of_file(file, options)
+        log = log_of_file(file, options).log
         result = run_study(log, users, lambda done: progress("Predicting visits", done))
         write_study(result, out)
     show(best_scores(result))

@@ -5,7 +5,7 @@ import re
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from eigenlink.site import Site
+from eigenlink.replica import SiteReplica
 
 ROOT = "/demo"
 LINKS_PER_SUBJECT = 2
@@ -36,7 +36,7 @@ _PHRASES = (
 )
 
 
-class Link(NamedTuple):
+class DemoLink(NamedTuple):
     # A path and not a URL, so that the demo works under any host name and port.
     item: str
     title: str
@@ -48,7 +48,7 @@ class Link(NamedTuple):
 class Topic(NamedTuple):
     name: str
     path: str
-    links: list[Link]  # the most appealing first
+    links: list[DemoLink]  # the most appealing first
 
 
 def _topic(number: int, name: str, subjects: list[str]) -> Topic:
@@ -58,7 +58,7 @@ def _topic(number: int, name: str, subjects: list[str]) -> Topic:
     phrases = islice(cycle(_PHRASES), 5 * number, None)
     titled = [(next(phrases).format(subject), subject) for subject in each]
     links = [
-        Link(f"{path}/{_slug(title)}", title[0].upper() + title[1:], name, subject, rank**-0.5)
+        DemoLink(f"{path}/{_slug(title)}", title[0].upper() + title[1:], name, subject, rank**-0.5)
         for rank, (title, subject) in enumerate(titled, 1)
     ]
     return Topic(name, path, links)
@@ -75,7 +75,7 @@ TOPICS = [
 LINKS = {link.item: link for topic in TOPICS for link in topic.links}
 
 
-def is_demo(site: Site) -> bool:
+def is_demo(site: SiteReplica) -> bool:
     """Anyone with the public key can bring these items, but only the owner can list them."""
     numbers = site.catalogue.numbers(LINKS).tolist()
     return len(numbers) == len(LINKS) and any(site.catalogue.entry(n).listed for n in numbers)

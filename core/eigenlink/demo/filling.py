@@ -4,25 +4,28 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from eigenlink.analytics.counts import DAYS_KEPT, today
 from eigenlink.demo.directory import LINKS, is_demo
-from eigenlink.demo.visitors import DAYS, Session
+from eigenlink.demo.visitors import DAYS, DemoSession
+from eigenlink.domain.events import Event
+from eigenlink.domain.items import ItemChange
+from eigenlink.domain.queries import RecommendationsQuery, SimilarQuery
 from eigenlink.errors import ConflictError
-from eigenlink.events import Event
-from eigenlink.items import ItemChange
-from eigenlink.lists import kinds
-from eigenlink.lists.queries import RecommendationsQuery, SimilarQuery
-from eigenlink.site import Site, listing
-from eigenlink.site.status import status_of
-from eigenlink.stats.past import write_day
-from eigenlink.stats.report import report
-from eigenlink.store.stats import DAYS_KEPT, today
+from eigenlink.operations.back_fill_stats import write_day
+from eigenlink.operations.edit_items import put_items
+from eigenlink.operations.ingest import check, record
+from eigenlink.operations.read_stats import report
+from eigenlink.operations.recommend import answer_query
+from eigenlink.operations.settings import change_settings
+from eigenlink.operations.status import status_of
+from eigenlink.replica import SiteReplica
 
 CONTROL_SHARE = 0.3
 FOR_YOU, MORE_LIKE_THIS = "your-links", "more-like-this"  # the placements on the demo's pages
 
 
-def refuse_real_data(site: Site) -> None:
-    status = status_of(site.store)
+def refuse_real_data(site: SiteReplica) -> None:
+    status = status_of(site)
     if (status.events or status.items) and not is_demo(site):
         raise ConflictError(
             f"this site holds {status.events:,} events and {status.items:,} items of its own, and "
@@ -30,39 +33,39 @@ def refuse_real_data(site: Site) -> None:
         )
 
 
-def add_traffic(site: Site, sessions: Sequence[Session]) -> None:
+def add_traffic(site: SiteReplica, sessions: Sequence[DemoSession]) -> None:
     if not is_demo(site):
         rows = [ItemChange(link.item, link.title, tags=[link.topic]) for link in LINKS.values()]
-        listing.put_items(site, rows)
+        put_items(site, rows)
         site.sync()
-    if not status_of(site.store).events:
-        site.record(site.check([event for session in sessions for event in session.events]))
+    if not status_of(site).events:
+        record(site, check(site, [event for session in sessions for event in session.events]))
 
 
-def add_lists(site: Site, sessions: Sequence[Session]) -> None:
+def add_lists(site: SiteReplica, sessions: Sequence[DemoSession]) -> None:
     """Shows each session a real list, with a control group, and counts what the visitor clicks."""
     if any(day.shown for day in report(site, DAYS_KEPT).days[:-1]):
         return
     rng, clicks = random.Random(0), []
     lists, events = defaultdict(list), Counter[int]()
-    site.change_settings({"control_share": CONTROL_SHARE})
+    change_settings(site, {"control_share": CONTROL_SHARE})
     try:
         for visitor, start, its_events in sessions:
             user, page = visitor.user, its_events[-1]
             if rng.random() < 0.6:
                 placement = FOR_YOU
-                links = kinds.recommend(site, RecommendationsQuery(user=user, n=6))
+                links = answer_query(site, RecommendationsQuery(user=user, n=6))
             else:
                 placement = MORE_LIKE_THIS
-                links = kinds.similar(site, SimilarQuery(user=user, item=page.item, n=4))
+                links = answer_query(site, SimilarQuery(user=user, item=page.item, n=4))
             if item := visitor.clicked([link.item for link in links.items], rng):
                 clicks.append(Event(user, item, time=page.time))
             days_ago = today() - start // 86_400
             lists[days_ago].append((user, placement, bool(item)))
             events[days_ago] += len(its_events) + bool(item)
-        site.record(site.check(clicks))
+        record(site, check(site, clicks))
         for days_ago in range(DAYS + 1):
             write_day(site, days_ago, events[days_ago], lists[days_ago])
     finally:
         # Whoever tries the demo must not land in the control group.
-        site.change_settings({"control_share": 0})
+        change_settings(site, {"control_share": 0})

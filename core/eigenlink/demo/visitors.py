@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eigenlink.demo.directory import LINKS, TOPICS, Link
-from eigenlink.events import Event
+from eigenlink.demo.directory import LINKS, TOPICS, DemoLink
+from eigenlink.domain.events import Event
 
 VISITORS = 900
 DAYS = 14
@@ -15,7 +15,7 @@ CLICK_CHANCE = 0.07  # for each link of a visitor's own topic in a list
 OWN, NEIGHBOURING, OTHER = 1.0, 0.35, 0.02
 
 
-class Visitor(NamedTuple):
+class DemoVisitor(NamedTuple):
     user: str
     interest: dict[str, float]  # by topic
 
@@ -27,13 +27,13 @@ class Visitor(NamedTuple):
         return None
 
 
-class Session(NamedTuple):
-    visitor: Visitor
+class DemoSession(NamedTuple):
+    visitor: DemoVisitor
     start: int  # in seconds
     events: list[Event]
 
 
-def sessions(until: int) -> list[Session]:
+def sessions(until: int) -> list[DemoSession]:
     """Two weeks of traffic that grows, in the order of time."""
     rng = random.Random(0)
     visitors = [_visitor(rng) for _ in range(VISITORS)]
@@ -43,19 +43,19 @@ def sessions(until: int) -> list[Session]:
         for visitor in visitors
         for _ in range(rng.choice((1, 1, 2, 3)))
     ]
-    made = [Session(who, start, list(_browse(who, start, rng))) for who, start in starts]
+    made = [DemoSession(who, start, list(_browse(who, start, rng))) for who, start in starts]
     return sorted(made, key=lambda session: session.start)
 
 
-def _visitor(rng: random.Random) -> Visitor:
+def _visitor(rng: random.Random) -> DemoVisitor:
     own = rng.randrange(len(TOPICS))
     interest = {topic.name: OTHER for topic in TOPICS}
     interest[TOPICS[(own + rng.choice((-1, 1))) % len(TOPICS)].name] = NEIGHBOURING
     interest[TOPICS[own].name] = OWN
-    return Visitor(f"anon-{rng.getrandbits(128):032x}", interest)
+    return DemoVisitor(f"anon-{rng.getrandbits(128):032x}", interest)
 
 
-def _browse(visitor: Visitor, time: int, rng: random.Random) -> Iterator[Event]:
+def _browse(visitor: DemoVisitor, time: int, rng: random.Random) -> Iterator[Event]:
     link = None
     for _ in range(rng.randint(2, 6)):
         link = _next_link(visitor, link, rng)
@@ -66,7 +66,7 @@ def _browse(visitor: Visitor, time: int, rng: random.Random) -> Iterator[Event]:
             yield Event(visitor.user, link.item, rating=min(max(round(liking), 1), 5), time=time)
 
 
-def _next_link(visitor: Visitor, last: Link | None, rng: random.Random) -> Link:
+def _next_link(visitor: DemoVisitor, last: DemoLink | None, rng: random.Random) -> DemoLink:
     [topic] = rng.choices(TOPICS, list(visitor.interest.values()))
     links = [link for link in topic.links if link != last]
     # People who have just read about a subject often want more of it.

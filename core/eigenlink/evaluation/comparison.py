@@ -7,16 +7,17 @@ from typing import TypeVar, cast
 import msgspec
 import numpy as np
 
+from eigenlink.catalogue.index import Catalogue
 from eigenlink.errors import InvalidError
 from eigenlink.evaluation.figures import Answers, Figures, figures
 from eigenlink.evaluation.replay import LIST_LENGTH, Replay
 from eigenlink.evaluation.split import Split
+from eigenlink.models.baselines.registry import BASELINE, METHODS
+from eigenlink.models.baselines.shared import UnsuitableDataError
+from eigenlink.models.baselines.svd import RANK
 from eigenlink.models.events import Log
-from eigenlink.models.interface import Ranker, Rater
+from eigenlink.models.interface import ListMethod, RatingMethod
 from eigenlink.models.linalg import truncated_svd, visit_matrix
-from eigenlink.models.methods.registry import BASELINE, METHODS
-from eigenlink.models.methods.shared import UnsuitableDataError
-from eigenlink.models.methods.svd import RANK
 
 Answer = TypeVar("Answer")
 Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
@@ -37,7 +38,7 @@ class Asked(msgspec.Struct):
     regulars: int
 
 
-class Comparison(msgspec.Struct):
+class Evaluation(msgspec.Struct):
     events: int
     users: int
     items: int
@@ -52,15 +53,25 @@ class Comparison(msgspec.Struct):
 
 
 def compare(
-    log: Log, names: Collection[str] = (), progress: Progress = lambda work, done: None
-) -> Comparison:
-    """Fit and question the named methods, or all, one at a time. The baseline always runs."""
+    log: Log,
+    names: Collection[str] = (),
+    progress: Progress = lambda work, done: None,
+    catalogue: Catalogue | None = None,
+) -> Evaluation:
+    """Fit and question the named methods, or all, one at a time. The baseline always runs.
+
+    `catalogue` says which items a list may hold. By default, it may hold any.
+    """
     if unknown := sorted(set(names) - set(METHODS)):
         raise InvalidError(f"there is no method {unknown[0]!r}; choose from {', '.join(METHODS)}")
     chosen = [name for name in METHODS if name == BASELINE or name in names or not names]
     progress("Splitting", 0)
+    catalogue = catalogue or Catalogue.unrestricted(log.n_items)
+    # The replay runs in the log's own time, and `max_age` goes by today's date.
+    catalogue = catalogue.under(msgspec.structs.replace(catalogue.rules.settings, max_age=None))
+    log = log.take(~catalogue.is_unshowable[log.items])  # as a refit does
     split = Split.of(log)
-    replay, answers, rows = Replay(split), {}, []
+    replay, answers, rows = Replay(split, catalogue), {}, []
     for turn, name in enumerate(chosen):
 
         def report(work: str, done: float, turn: int = turn) -> None:
@@ -82,7 +93,7 @@ def compare(
         Asked(int(each.newcomer.sum()), int((~each.newcomer).sum()))
         for each in (split.lists, split.ratings)
     )
-    return Comparison(
+    return Evaluation(
         events=len(log),
         users=len(np.unique(log.users)),
         items=len(np.unique(log.items)),
@@ -116,9 +127,11 @@ def _run(name: str, split: Split, replay: Replay, report: Progress) -> tuple[Ans
 
     lists = ratings = None
     if method.ranks:
-        lists = np.array(gathered(replay.lists(cast(Ranker, model)), len(split.lists.rows), 1 / 3))
+        lists = np.array(
+            gathered(replay.lists(cast(ListMethod, model)), len(split.lists.rows), 1 / 3)
+        )
     if method.rates and not no_ratings:
-        given = replay.ratings(cast(Rater, model))
+        given = replay.ratings(cast(RatingMethod, model))
         ratings = np.array(gathered(given, len(split.ratings.rows), 2 / 3))
     return Answers(lists, ratings), seconds
 

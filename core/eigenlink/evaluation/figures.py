@@ -19,7 +19,7 @@ class Answers(NamedTuple):
     ratings: Floats | None = None
 
 
-class Lift(msgspec.Struct):
+class Improvement(msgspec.Struct):
     """How much better than the baseline, where 0.5 is 50% better, with a 95% interval."""
 
     value: float
@@ -33,10 +33,10 @@ class Figures(msgspec.Struct, kw_only=True):
     ndcg: float | None = None
     recall: float | None = None
     coverage: float | None = None
-    lift: Lift | None = None
+    lift: Improvement | None = None
     rmse: float | None = None
     mae: float | None = None
-    rating_lift: Lift | None = None
+    rating_lift: Improvement | None = None
 
 
 def figures(split: Split, own: Answers, baseline: Answers, newcomer: bool | None) -> Figures:
@@ -65,7 +65,9 @@ def figures(split: Split, own: Answers, baseline: Answers, newcomer: bool | None
     return found
 
 
-def lift(users: Ints, own: Floats, usual: Floats, of: Callable[[float], float]) -> Lift | None:
+def lift(
+    users: Ints, own: Floats, usual: Floats, of: Callable[[float], float]
+) -> Improvement | None:
     """`of(Σ own / Σ usual)`. The bootstrap draws whole users, as one user's answers are alike."""
     if not usual.any():
         return None
@@ -77,9 +79,9 @@ def lift(users: Ints, own: Floats, usual: Floats, of: Callable[[float], float]) 
     ratios = np.divide(above, below, out=np.full(RESAMPLES, np.inf), where=below > 0)
     ends = np.quantile(ratios, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], method="nearest")
     if sums.shape[1] < LEAST_USERS or not np.isfinite(ends).all():
-        return Lift(value, None, None)
+        return Improvement(value, None, None)
     low, high = sorted(of(float(end)) for end in ends)
-    return Lift(value, low, high)
+    return Improvement(value, low, high)
 
 
 def _gains(lists: Ints, wanted: Ints) -> Floats:

@@ -8,12 +8,12 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from eigenlink.evaluation import plots
-from eigenlink.evaluation.comparison import Comparison
+from eigenlink.evaluation.comparison import Evaluation
 from eigenlink.evaluation.tables import ranked, rated, summary, tables
-from eigenlink.models.methods.registry import METHODS
+from eigenlink.models.baselines.registry import METHODS
 
 
-def html_report(result: Comparison, source: str) -> str:
+def html_report(result: Evaluation, source: str) -> str:
     """The page, titled with the name of the file or site that was evaluated."""
     charts = [_embedded(plots.bars(ranked(result), "ndcg"))]
     if rated(result):

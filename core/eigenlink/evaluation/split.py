@@ -7,11 +7,11 @@ import numpy as np
 
 from eigenlink.errors import InvalidError
 from eigenlink.models.events import Bools, History, Ints, Log
-from eigenlink.models.live import step_rows
+from eigenlink.models.popularity.interactions import first_interaction_rows
 
 MOST_EVENTS = 2_000_000
 HELD_OUT = 0.1
-STRANGERS = 0.03  # without times, this share of the users arrives wholly after the fit
+NEW_USERS = 0.03  # without times, this share of the users arrives wholly after the fit
 QUESTIONS = 3000
 REGULAR_FROM = 5  # earlier items
 
@@ -40,9 +40,10 @@ class Split:
         log = log.take(slice(-MOST_EVENTS, None))
         log, cut = (log, int(len(log) * (1 - HELD_OUT))) if by_time else _shuffled(log, rng)
         rated = np.flatnonzero(~np.isnan(log.ratings))
-        first_ratings = np.sort(rated[np.unique(_pairs(log)[rated], return_index=True)[1]])
+        first_ratings = np.sort(rated[np.unique(log.pairs()[rated], return_index=True)[1]])
         lists, ratings = (
-            _questions(log, rows[rows >= cut], rng) for rows in (step_rows(log), first_ratings)
+            _questions(log, rows[rows >= cut], rng)
+            for rows in (first_interaction_rows(log), first_ratings)
         )
         if not cut or not len(lists.rows):
             raise InvalidError(
@@ -56,15 +57,11 @@ class Split:
         return self.log.take(slice(self.cut))
 
 
-def _pairs(log: Log) -> Ints:
-    return log.users.astype(np.int64) * log.n_items + log.items
-
-
 def _shuffled(log: Log, rng: np.random.Generator) -> tuple[Log, int]:
     """A file's own order may be by item, so it is not kept, except within one user and item."""
-    pairs, pair = np.unique(_pairs(log), return_inverse=True)
+    pairs, pair = np.unique(log.pairs(), return_inverse=True)
     turn, held = rng.random(len(pairs))[pair], (rng.random(len(pairs)) < HELD_OUT)[pair]
-    held |= (rng.random(log.n_users) < STRANGERS)[log.users]
+    held |= (rng.random(log.n_users) < NEW_USERS)[log.users]
     return log.take(np.lexsort((turn, held))), int(np.count_nonzero(~held))
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from eigenlink.evaluation.comparison import Asked, Comparison, Row
-from eigenlink.evaluation.figures import Lift
+from eigenlink.evaluation.comparison import Asked, Evaluation, Row
+from eigenlink.evaluation.figures import Improvement
 from eigenlink.evaluation.split import REGULAR_FROM
-from eigenlink.models.methods.registry import BASELINE
+from eigenlink.models.baselines.registry import BASELINE
 
 ABSENT = "–"
 
@@ -18,7 +18,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def summary(result: Comparison) -> str:
+def summary(result: Evaluation) -> str:
     held = "the latest" if result.split == "time" else "a random"
     return (
         f"{result.events:,} events by {result.users:,} users on {result.items:,} items. "
@@ -26,19 +26,19 @@ def summary(result: Comparison) -> str:
     )
 
 
-def ranked(result: Comparison) -> list[Row]:
+def ranked(result: Evaluation) -> list[Row]:
     """The methods that made lists, best first."""
     rows = [row for row in result.methods if row.ndcg is not None]
     return sorted(rows, key=lambda row: -(row.ndcg or 0))
 
 
-def rated(result: Comparison) -> list[Row]:
+def rated(result: Evaluation) -> list[Row]:
     """The methods that predicted ratings, best first."""
     rows = [row for row in result.methods if row.rmse is not None]
     return sorted(rows, key=lambda row: row.rmse or 0)
 
 
-def tables(result: Comparison) -> Iterator[Table]:
+def tables(result: Evaluation) -> Iterator[Table]:
     """Lists, then ratings if there are any, then the methods that could not run."""
     yield Table(
         f"Lists of {result.list_length}: higher is better",
@@ -86,7 +86,7 @@ def _numbers(*values: float | None) -> list[str]:
     return [ABSENT if value is None else f"{value:.3f}" for value in values]
 
 
-def _lift(row: Row, lift: Lift | None, form: str) -> str:
+def _lift(row: Row, lift: Improvement | None, form: str) -> str:
     if lift is None or row.method == BASELINE:
         return ABSENT
     if lift.low is None:

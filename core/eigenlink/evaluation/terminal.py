@@ -11,8 +11,8 @@ from rich.console import Console
 
 from eigenlink.evaluation.comparison import Progress
 from eigenlink.evaluation.tables import Table
-from eigenlink.files import ReadOptions, Report, read_log
-from eigenlink.models.events import Log
+from eigenlink.importers import FileReport, ReadOptions, read_log
+from eigenlink.importers.log import FileLog
 
 
 @contextmanager
@@ -31,10 +31,10 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda work, done: bar.update(task, description=work, completed=done)
 
 
-def log_of_file(file: Path, options: ReadOptions) -> Log:
+def log_of_file(file: Path, options: ReadOptions) -> FileLog:
     """The file's events. Rows that were left out are named on standard error."""
-    reports: list[Report] = []
-    log = read_log([file], options, reports).log
+    reports: list[FileReport] = []
+    log = read_log([file], options, reports)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     for skipped in (each for report in reports for each in report.skipped.values()):
         console.print(

@@ -7,12 +7,12 @@ from typing import Any, Literal, cast
 import numpy as np
 from scipy.sparse import issparse
 
+from eigenlink.domain.queries import Id
+from eigenlink.domain.times import now
 from eigenlink.errors import InvalidError
 from eigenlink.models.events import Floats, History, Ints, Log
-from eigenlink.models.timeline import CLOCK_SKEW
-from eigenlink.times import now
+from eigenlink.models.popularity.timeline import CLOCK_SKEW
 
-Id = str | int
 Values = Literal["visit", "rating", "weight"]
 LAST_TIME = 2**32 - 1
 
@@ -83,11 +83,6 @@ def extended(log: Log, events: Any, values: Values, users: Ids, items: Ids) -> L
     if len(past := whole.times[whole.times <= now() / 1000 + CLOCK_SKEW]):
         np.minimum(whole.times, past[-1], out=whole.times)  # a wrong date must age no other event
     return whole
-
-
-def no_events() -> Log:
-    positions, numbers = np.zeros(0, np.int32), np.zeros(0, np.float32)
-    return Log(positions, positions, np.zeros(0), numbers, numbers, 0, 0)
 
 
 def _whole(id: Any) -> Any:

@@ -1,23 +1,26 @@
 """The library's one class."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import msgspec
 import numpy as np
 
+from eigenlink.catalogue.index import Catalogue
+from eigenlink.domain.queries import Id
 from eigenlink.errors import InvalidError
-from eigenlink.library.inputs import Id, Ids, Values, extended, no_events
-from eigenlink.models.blend import Blend, Holdout
-from eigenlink.models.blend.taste import Scale
-from eigenlink.models.events import Floats, History, Ints, Log
-from eigenlink.models.interface import Ranking
-from eigenlink.models.linalg import top
-from eigenlink.models.live import Counts, Live
-from eigenlink.models.packing import pack, unpack
-from eigenlink.models.ratings import RatingModel
+from eigenlink.library.inputs import Ids, Values, extended
+from eigenlink.library.saved import Fitted, TrainingData
+from eigenlink.models.events import Floats, History, Log
+from eigenlink.models.model import Model
+from eigenlink.models.popularity.counts import LiveCounts
+from eigenlink.models.ranker import Holdout
+from eigenlink.models.ranker.profile import Scale
+from eigenlink.recommend.pipeline import recommend
+from eigenlink.recommend.request import Request
+from eigenlink.recommend.snapshot import Snapshot
+from eigenlink.recommend.visitor import Visitor
 
 Visits = Iterable[Id] | Mapping[Id, float]  # items, oldest first, or items and their ratings
 
@@ -36,20 +39,6 @@ class Predicted(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """All that is saved."""
-
-    blend: Blend
-    ratings: RatingModel
-    counts: Counts
-    log: Log
-    users: list[Id]
-    items: list[Id]
-    values: Values = "visit"  # what a matrix holds
-    has_scale: bool = True  # whether the scale was given, and not taken from the ratings
-
-
 class Recommender:
     """Lists and predicted ratings, from the models that the service runs. Make one with `fit`.
 
@@ -59,47 +48,63 @@ class Recommender:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        self._fitted, self._blend, log = fitted, fitted.blend, fitted.log
-        self._users, self._items = Ids(fitted.users), Ids(fitted.items)
-        self._live = Live(fitted.counts)
-        self._live.grow(log.n_items + 1)  # the position of unknown items
-        self._popular = top(self._live.lately(np.arange(log.n_items)), log.n_items)
+        self._fitted, log = fitted, fitted.data.log
+        self._users, self._items = Ids(fitted.data.users), Ids(fitted.data.items)
+        counts = LiveCounts(fitted.counts)
+        counts.grow(log.n_items + 1)  # the last position stands for every unknown item
+        model = replace(Model.untrained(), ranker=fitted.ranker, ratings=fitted.ratings)
+        self._snapshot = Snapshot(Catalogue.unrestricted(log.n_items), counts, model)
         self._by_user = log.users.argsort(kind="stable")
         self._starts = np.append(0, np.bincount(log.users, minlength=log.n_users + 1).cumsum())
 
     @classmethod
     def fit(cls, events: Any, *, values: Values = "visit", scale: Scale | None = None) -> Self:
-        """Fit a data frame, a dict of columns, or a sparse matrix of users by items.
+        """Fit the models to some events.
 
-        The columns are `user` and `item`, and if you have them `time`, `rating` and `weight`.
-        `values` says what a matrix holds. `scale` is the lowest and the highest possible rating.
+        Args:
+            events: A data frame or a dict of columns, with `user` and `item`, and `time`, `rating`
+                and `weight` if you have them. Or a SciPy sparse matrix of users by items.
+            values: What a matrix holds: "visit", "rating" or "weight".
+            scale: The lowest and the highest possible rating. By default, those in the events.
+
+        Returns:
+            The fitted recommender.
+
+        Raises:
+            InvalidError: A column is missing or holds a wrong value.
         """
         if values not in ("visit", "rating", "weight"):
             raise InvalidError(f"values must be 'visit', 'rating' or 'weight', not {values!r}")
         users, items = Ids(), Ids()
-        log = extended(no_events(), events, values, users, items)
-        return cls._of(Blend.fit(log, scale=scale), log, users, items, values, scale is not None)
+        log = extended(Log.empty(), events, values, users, items)
+        ends = None if scale is None else [*map(float, scale)]
+        return cls(Fitted.fit(TrainingData(log, users.ids, items.ids, values, ends)))
 
     def refit(self, events: Any, *, relearn: bool = False) -> Self:
-        """A new model with these events added. It keeps the learned blend, unless `relearn`."""
-        old, users, items = self._fitted, Ids(self._users.ids), Ids(self._items.ids)
-        log = extended(old.log, events, old.values, users, items)
-        ends = np.append(log.ratings, self._blend.scale)
-        scale = (float(np.nanmin(ends)), float(np.nanmax(ends))) if old.has_scale else None
-        blend = Blend.fit(log, self._blend, relearn, scale=scale)
-        return self._of(blend, log, users, items, old.values, old.has_scale)
+        """Fit again with more events. This recommender stays as it is.
 
-    @classmethod
-    def _of(
-        cls, blend: Blend, log: Log, users: Ids, items: Ids, values: Values, has_scale: bool
-    ) -> Self:
-        ratings, counts = RatingModel.fit(log), Counts.of(log)
-        return cls(Fitted(blend, ratings, counts, log, users.ids, items.ids, values, has_scale))
+        Args:
+            events: The new events, in any form that `fit` takes.
+            relearn: Whether to train the ranker's weights anew, which takes longer.
+
+        Returns:
+            A new recommender.
+
+        Raises:
+            InvalidError: A column is missing or holds a wrong value.
+        """
+        old, users, items = self._fitted.data, Ids(self._users.ids), Ids(self._items.ids)
+        log, scale = extended(old.log, events, old.values, users, items), old.scale
+        if scale:
+            ratings = np.append(log.ratings, scale)
+            scale = [float(np.nanmin(ratings)), float(np.nanmax(ratings))]
+        data = replace(old, log=log, users=users.ids, items=items.ids, scale=scale)
+        return type(self)(Fitted.fit(data, self._fitted.ranker, relearn))
 
     @property
     def holdout(self) -> Holdout | None:
         """Accuracy on events hidden from the fit, beside popularity's; None if there were few."""
-        return self._blend.holdout
+        return self._fitted.ranker.holdout
 
     def recommend(
         self,
@@ -109,60 +114,108 @@ class Recommender:
         history: Visits = (),
         among: Iterable[Id] | None = None,
     ) -> list[Scored]:
-        """The best `n` items that are new to a fitted user, to a `history`, or to both.
+        """The best items that are new to someone. With nothing to go by, the popular ones.
 
-        `among` ranks just those items, seen or not. With nothing to go by, the popular ones come.
+        Args:
+            user: A user in the fitted events.
+            n: How many items.
+            history: Items, oldest first, or a dict of items and ratings. They follow the user's own.
+            among: Rank just these items, whether or not they have been seen.
+
+        Returns:
+            Up to `n` items with their scores, best first.
+
+        Raises:
+            InvalidError: `n` is under 1, or one id stands where a list should.
         """
-        events = self._history(user, history)
+        request = Request(n=n)
         if among is not None:
             wanted = self._items.find(among)
-            wanted = wanted[wanted < len(self._items.ids)]
-            items, scores = self._blend.rank(events, self._live, wanted)
-            kept = np.isin(items, wanted)
-            return self._scored(Ranking(items[kept], scores[kept]), n)
-        ranking = self._blend.rank(events, self._live)
-        if len(ranking.items) < n:
-            ranking = self._blend.rank(events, self._live, self._filling(events.items, n))
-        return self._scored(ranking, n)
+            known = wanted[wanted < len(self._items.ids)].tolist()
+            request = Request(n=n, among=known, include_seen=True, include_disliked=True)
+        return self._ranked(self._history(user, history), request)
 
     def similar(self, item: Id, n: int = 10) -> list[Scored]:
-        """The `n` items most like this one."""
-        found = self._items.find([item])
-        if found[0] == len(self._items.ids):
+        """The items most like one item.
+
+        Args:
+            item: An item in the fitted events.
+            n: How many items.
+
+        Returns:
+            Up to `n` other items with their scores, best first.
+
+        Raises:
+            InvalidError: The item is unknown, or `n` is under 1.
+        """
+        if (number := int(self._items.find([item])[0])) == len(self._items.ids):
             raise InvalidError(f"item {item!r} is not in the fitted events")
-        return self._scored(
-            self._blend.similar(int(found[0]), self._live, self._filling(found, n)), n
-        )
+        return self._ranked(History.of([]), Request("similar", n, number))
 
     def predict(
         self, user: Id | None, items: Iterable[Id], *, history: Visits = ()
     ) -> list[Predicted]:
-        """The ratings that a fitted user, or one with this `history`, would give these items."""
+        """The ratings that someone would give.
+
+        Args:
+            user: A user in the fitted events, or None.
+            items: The items to predict.
+            history: As in `recommend`.
+
+        Returns:
+            A rating with its 80% interval for each item, in the order asked.
+
+        Raises:
+            InvalidError: The fitted events hold no rating, or one id stands where a list should.
+        """
         if not self._fitted.ratings.rated:
             raise InvalidError("the fitted events hold no rating to predict from")
         asked = items if isinstance(items, str) else list(items)
         found = self._fitted.ratings.predict(self._history(user, history), self._items.find(asked))
-        rows = np.clip(found, *self._blend.scale).T.tolist()
+        rows = np.clip(found, *self._fitted.ranker.scale).T.tolist()
         return [Predicted(item, *row) for item, row in zip(asked, rows, strict=True)]
 
     def fold_in(self, user: Id | None = None, *, history: Visits = ()) -> Floats:
-        """The place of a user or a history in the feature space: r·V."""
-        return self._blend.features(self._history(user, history))
+        """Someone's embedding in the SVD feature space.
+
+        Args:
+            user: A user in the fitted events.
+            history: As in `recommend`.
+
+        Returns:
+            r·V, where r holds 1 for a visit, up to 2 for a liking and 0 for a dislike.
+
+        Raises:
+            InvalidError: One id stands where a list should.
+        """
+        return self._fitted.ranker.fold_in(self._history(user, history)).vector
 
     def save(self, path: str | Path) -> None:
-        """Write the model, with the fitted events and their ids. No pickle is used."""
-        partial = Path(f"{path}.partial")
-        with partial.open("wb") as file:
-            file.writelines(pack(self._fitted))
-        partial.replace(path)
+        """Write the models to one file, with the fitted events and their ids. No pickle is used.
+
+        Args:
+            path: The file. It is replaced only once the new one is whole.
+
+        Raises:
+            OSError: The file can't be written.
+        """
+        self._fitted.save(Path(path))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        data = Path(path).read_bytes()
-        try:
-            return cls(unpack(Fitted, data))
-        except (msgspec.DecodeError, KeyError, TypeError, ValueError) as error:
-            raise InvalidError(f"{path} is not a whole model saved by this version") from error
+        """Read a file that `save` wrote. One from a release with other models is fitted again.
+
+        Args:
+            path: The file.
+
+        Returns:
+            The recommender.
+
+        Raises:
+            InvalidError: The file is cut off, or is no saved model.
+            OSError: The file can't be read.
+        """
+        return cls(Fitted.load(Path(path)))
 
     def _history(self, user: Id | None, visits: Visits) -> History:
         ratings = list(visits.values()) if isinstance(visits, Mapping) else None
@@ -170,16 +223,11 @@ class Recommender:
         if user is None:
             return given
         at = self._users.find([user])[0]
-        own = self._fitted.log.history(self._by_user[self._starts[at] : self._starts[at + 1]])
-        return History._make(map(np.append, own, given))
+        own = self._fitted.data.log.history(self._by_user[self._starts[at] : self._starts[at + 1]])
+        return History.joined([own, given])
 
-    def _filling(self, seen: Ints, n: int) -> Ints:
-        """Enough popular items to fill a list."""
-        popular = self._popular[: n + len(seen)]
-        return popular[~np.isin(popular, seen)]
-
-    def _scored(self, ranking: Ranking, n: int) -> list[Scored]:
-        if n < 1:
-            raise InvalidError(f"n must be at least 1, not {n}")
-        items, scores = ranking.items[:n].tolist(), ranking.scores[:n].tolist()
-        return [Scored(self._items.ids[i], score) for i, score in zip(items, scores, strict=True)]
+    def _ranked(self, history: History, request: Request) -> list[Scored]:
+        if request.n < 1:
+            raise InvalidError(f"n must be at least 1, not {request.n}")
+        ranked, ids = recommend(self._snapshot, Visitor(history, history), request), self._items.ids
+        return [Scored(ids[n], score) for n, score in zip(ranked.items, ranked.scores, strict=True)]

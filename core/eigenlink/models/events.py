@@ -15,6 +15,8 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
+NO_ITEMS: Ints = np.zeros(0, np.intp)
+
 
 class History(NamedTuple):
     """One user's events, oldest first. Items repeat, and may be newer than the model."""
@@ -37,6 +39,11 @@ class History(NamedTuple):
         """One or more histories, end to end."""
         return cls._make(map(np.concatenate, zip(*histories, strict=True)))
 
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        return type(self)(
+            self.items[rows], self.times[rows], self.weights[rows], self.ratings[rows]
+        )
+
 
 @dataclass(frozen=True)
 class Log:
@@ -49,6 +56,11 @@ class Log:
     ratings: Floats
     n_users: int
     n_items: int  # may count items that have no event
+
+    @classmethod
+    def empty(cls) -> Self:
+        positions, numbers = np.zeros(0, np.int32), np.zeros(0, np.float32)
+        return cls(positions, positions, np.zeros(0), numbers, numbers, 0, 0)
 
     def __len__(self) -> int:
         return len(self.items)

@@ -20,8 +20,8 @@ from eigenlink.runtime import limits
 from eigenlink.runtime.keeper import Keeper
 from eigenlink.runtime.redis_files import RedisFiles
 from eigenlink.runtime.supervisor import Child, Supervisor
-from eigenlink.store.connection import Database
-from eigenlink.store.failures import LoadingError, SilentError
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.failures import LoadingError, SilentError
 
 SOCKET = "redis.sock"
 MAX_SOCKET_PATH = 100  # bytes; the kernel's limit is a little above

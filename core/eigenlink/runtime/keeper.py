@@ -14,9 +14,9 @@ from pathlib import Path
 
 from eigenlink.errors import EigenlinkError
 from eigenlink.runtime.redis_files import RedisFiles
-from eigenlink.store.connection import Database
-from eigenlink.store.disk import Disk, DiskSpace
-from eigenlink.store.server import rewrite_bytes
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.disk import Disk, DiskSpace
+from eigenlink.storage.redis.server import rewrite_bytes
 
 _ROUND_SECONDS = 0.1
 _RESERVE_BYTES = 16_000_000  # a sixteenth of the disk, if that is less

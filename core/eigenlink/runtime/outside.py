@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from eigenlink.errors import UnavailableError
-from eigenlink.store import checks
-from eigenlink.store.connection import Database
-from eigenlink.store.failures import DeniedError
+from eigenlink.storage.redis import checks
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.failures import DeniedError
 
 
 def connect(url: str, wait: float) -> Database:

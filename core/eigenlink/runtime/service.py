@@ -12,15 +12,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eigenlink.errors import EigenlinkError, FullError, NotFoundError, UnavailableError
+from eigenlink.operations.sites import prepare, settle_default_key, sweep_deleted
+from eigenlink.replica import Sites
 from eigenlink.runtime import outside, roles
 from eigenlink.runtime.embedded import borrowed_redis, holds_data, own_redis
 from eigenlink.runtime.environment import check_environment
 from eigenlink.runtime.supervisor import STOP_SIGNALS, Supervisor
-from eigenlink.site import Sites
-from eigenlink.store import checks, discarding
-from eigenlink.store.connection import Database
-from eigenlink.store.disk import FOLDER_VARIABLE, Disk
-from eigenlink.store.urls import queue_url
+from eigenlink.storage.redis import checks
+from eigenlink.storage.redis.connection import Database
+from eigenlink.storage.redis.disk import FOLDER_VARIABLE, Disk
+from eigenlink.storage.redis.urls import queue_url
 
 REDIS_WAIT_SECONDS = 10
 REPLICA_WAIT_SECONDS = 20
@@ -117,7 +118,7 @@ def _prepared(url: str, sites: Sites, redis_folder: Path | None) -> Deployment:
     if redis_folder:
         sites.database.disk = Disk(redis_folder)
         env[FOLDER_VARIABLE] = str(redis_folder)
-    sites.prepare()
+    prepare(sites)
     return Deployment(sites, env)
 
 
@@ -126,7 +127,7 @@ def _settle_key(sites: Sites, configured: str) -> str | None:
     deadline = time.monotonic() + REPLICA_WAIT_SECONDS
     while True:
         try:
-            return sites.settle_default_key(configured)
+            return settle_default_key(sites, configured)
         except FullError:
             raise
         except UnavailableError:
@@ -144,7 +145,7 @@ def _sweeping(sites: Sites) -> Iterator[None]:
         pause = 0
         while not done.wait(pause):
             try:
-                discarding.sweep(sites.database, sites.cache)
+                sweep_deleted(sites)
                 pause = SWEEP_SECONDS
             except (EigenlinkError, OSError):  # the command has said why, or the workers do
                 pause = min(2 * pause + SWEEP_SECONDS, MAX_SWEEP_SECONDS)

@@ -1,4 +1,4 @@
-"""The owner's pages: /dashboard and /docs."""
+"""The owner's pages, at /dashboard."""
 
 from eigenlink_service.dashboard.sessions import sign_in
 from eigenlink_service.dashboard.wiring import blueprint

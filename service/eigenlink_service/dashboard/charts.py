@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from eigenlink.stats.report import DayStats
+from eigenlink.analytics.report import DayStats
 
 LEAST_DAYS = 14
 

@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from werkzeug import Response
 
 from eigenlink.demo.directory import is_demo
-from eigenlink.ids import is_url
-from eigenlink.site import Site, Sites
+from eigenlink.domain.ids import is_url
+from eigenlink.replica import SiteReplica, Sites
 from eigenlink_service.dashboard import charts, wording
 from eigenlink_service.dashboard.sessions import Session
 
@@ -63,13 +63,13 @@ def done(page: str, notice: str, /, **query: object) -> Response:
 
 @dataclass(frozen=True)
 class Visit:
-    """One request by a signed-in owner. The site has just been looked at."""
+    """One request by a signed-in owner. The site has just been refreshed."""
 
     sites: Sites
     session: Session
 
     @property
-    def site(self) -> Site:
+    def site(self) -> SiteReplica:
         return self.session.site
 
     def page(self, template: str, code: int = 200, /, **values: Any) -> Response:
@@ -91,7 +91,7 @@ class Visit:
         A double click sends it twice, perhaps to two processes, and both get the same answer.
         """
         sent = repr((request.full_path, sorted(request.form.lists())))
-        self.session.store.once(hashlib.sha256(sent.encode()).hexdigest()[:32], act)
+        self.session.state.once(hashlib.sha256(sent.encode()).hexdigest()[:32], act)
         self.site.sync()
 
     def title_of(self, item: str) -> str | None:

@@ -18,11 +18,11 @@ import jwt
 from flask import request
 from werkzeug import Response
 
+from eigenlink.domain.keys import digest
+from eigenlink.domain.times import now
 from eigenlink.errors import InvalidError, NotFoundError
-from eigenlink.keys import digest
-from eigenlink.site import Site, Sites
-from eigenlink.store.dashboard import SESSION_SECONDS, DashboardStore
-from eigenlink.times import now
+from eigenlink.operations.dashboard import SESSION_SECONDS, DashboardState
+from eigenlink.replica import SiteReplica, Sites
 
 COOKIE = "eigenlink_session"
 SEEDS_KEPT = 8  # the Keys page may be opened again while a request for a key is on its way
@@ -30,15 +30,15 @@ SEEDS_KEPT = 8  # the Keys page may be opened again while a request for a key is
 
 @dataclass(frozen=True)
 class Session:
-    site: Site
+    site: SiteReplica
     csrf: str  # names the session, and each of its forms must bring it
     expires: int  # in seconds
     fingerprint: str
     seeds: tuple[str, ...] = ()  # the newest last
 
     @property
-    def store(self) -> DashboardStore:
-        return DashboardStore(self.site.store.space)
+    def state(self) -> DashboardState:
+        return DashboardState(self.site)
 
     @property
     def next_key(self) -> str | None:
@@ -88,15 +88,15 @@ class Session:
 
     def end(self, response: Response) -> None:
         """Ends the session, also for any copy of its cookie."""
-        self.store.end_session(self.csrf)
+        self.state.end_session(self.csrf)
         response.delete_cookie(COOKIE, path="/dashboard")
 
     def _key_from(self, seed: str) -> str:
-        code = hmac.new(self.site.secret, f"secret key {seed}".encode(), "sha256")
+        code = hmac.new(self.site.signer.secret, f"secret key {seed}".encode(), "sha256")
         return f"sk_{self.site.name}_{code.hexdigest()[:40]}"
 
 
-def sign_in(response: Response, site: Site, key: str | None = None) -> None:
+def sign_in(response: Response, site: SiteReplica, key: str | None = None) -> None:
     """Opens a session as the holder of this secret key, by default the site's newest."""
     fingerprint = _fingerprint(site, digest(key) if key else site.config.keys.secret_digest)
     expires = int(time.time()) + SESSION_SECONDS
@@ -116,7 +116,7 @@ def current_session(sites: Sites) -> Session | None:
     keys = site.config.keys
     retired = [old.digest for old in keys.retired if old.role == "secret" and now() < old.until]
     working = [_fingerprint(site, each) for each in (keys.secret_digest, *retired)]
-    is_open = session.fingerprint in working and not session.store.has_ended(session.csrf)
+    is_open = session.fingerprint in working and not session.state.has_ended(session.csrf)
     return session if is_open else None
 
 
@@ -125,9 +125,9 @@ def is_behind_tls() -> bool:
     return request.is_secure or request.headers.get("X-Forwarded-Proto", "").startswith("https")
 
 
-def _fingerprint(site: Site, key_digest: str) -> str:
-    return site.sign(b"session " + key_digest.encode()).hex()
+def _fingerprint(site: SiteReplica, key_digest: str) -> str:
+    return site.signer.sign(b"session " + key_digest.encode()).hex()
 
 
-def _signer(site: Site) -> bytes:
-    return site.secret + b"session"
+def _signer(site: SiteReplica) -> bytes:
+    return site.signer.secret + b"session"

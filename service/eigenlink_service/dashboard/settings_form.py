@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from eigenlink.domain.ids import is_url, item_id, origin_of, shown
+from eigenlink.domain.settings import Settings
 from eigenlink.errors import InvalidError
-from eigenlink.ids import is_url, item_id, origin_of, shown
-from eigenlink.settings import Settings
 from eigenlink_service.dashboard.wording import trimmed
 
 Form = Mapping[str, str]
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     read: Callable[[str], Any]  # the whole text, or each line of a list
     rule: str  # what the owner is told of a wrong value
     is_list: bool = False
@@ -45,26 +45,28 @@ def _days(text: str) -> float | None:
 
 _DAYS_RULE = "Give a number of days above 0 and up to 36,500, or leave it empty."
 FIELDS = {
-    "allowed_origins": Field(
+    "allowed_origins": FormField(
         read_origin, "Write up to 100 addresses, one a line, such as https://example.org.", True
     ),
-    "exclude_patterns": Field(
+    "exclude_patterns": FormField(
         str, "Write up to 250 patterns, one a line, each of at most 300 characters.", True
     ),
-    "event_weights": Field(
+    "event_weights": FormField(
         _weight,
         "Write up to 50 lines such as purchase = 5. A name starts with a letter from a to z, and "
         "has up to 40 such letters, digits, hyphens or underscores, with no spaces. A worth is "
         "between -100 and 100.",
         True,
     ),
-    "min_visitors": Field(int, "Give a whole number from 0 to 10,000."),
-    "catalogue_only": Field(bool, "Turn it on or off."),
-    "auto_refit": Field(bool, "Turn it on or off."),
-    "max_age": Field(_days, _DAYS_RULE),
-    "retention_days": Field(_days, _DAYS_RULE),
-    "control_share": Field(lambda text: float(text or 0) / 100, "Give a percentage from 0 to 100."),
-    "rating_scale": Field(
+    "min_visitors": FormField(int, "Give a whole number from 0 to 10,000."),
+    "catalogue_only": FormField(bool, "Turn it on or off."),
+    "auto_refit": FormField(bool, "Turn it on or off."),
+    "max_age": FormField(_days, _DAYS_RULE),
+    "retention_days": FormField(_days, _DAYS_RULE),
+    "control_share": FormField(
+        lambda text: float(text or 0) / 100, "Give a percentage from 0 to 100."
+    ),
+    "rating_scale": FormField(
         lambda text: [float(end) for end in text.split("to")],
         "Write the lowest rating and then the highest, such as 1 to 5, each within a million of 0.",
     ),

@@ -1,15 +1,14 @@
 """The pages' routes, and the guards that stand before all of them."""
 
 import hmac
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 
 from flask import Blueprint, redirect, request
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from eigenlink.errors import EigenlinkError, ForbiddenError
-from eigenlink_service.dashboard import reference
 from eigenlink_service.dashboard.pages import Visit, render
 from eigenlink_service.dashboard.sessions import current_session
 from eigenlink_service.dashboard.views import (
@@ -23,9 +22,7 @@ from eigenlink_service.dashboard.views import (
     setup,
     visitors,
 )
-from eigenlink_service.http import openapi
 from eigenlink_service.http.call import Parts
-from eigenlink_service.http.endpoint import Endpoint
 from eigenlink_service.http.problems import problem_response
 
 View = Callable[[Visit], Response]
@@ -71,9 +68,8 @@ HEADERS = {
 }
 
 
-def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
+def blueprint(parts: Parts) -> Blueprint:
     routes = Blueprint("dashboard", __name__, "static", "/dashboard/static")
-    sections = cache(lambda: reference.sections(openapi.document(endpoints)))
     pages = frozenset(f"/dashboard{path}" for path in PAGES)
 
     def route(method: str, path: str, view: Callable[[], Response]) -> None:
@@ -84,7 +80,6 @@ def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
             route(method, f"/dashboard{path}", partial(_signed_in, parts, view))
     route("GET", "/dashboard/sign-in", lambda: redirect("/dashboard"))
     route("POST", "/dashboard/sign-in", partial(access.enter, parts, pages))
-    route("GET", "/docs", lambda: render("docs", sections=sections()))
     routes.before_request(_check_request)
     routes.after_request(_add_headers)
     routes.register_error_handler(EigenlinkError, _error_page)
@@ -99,7 +94,7 @@ def _signed_in(parts: Parts, view: View) -> Response:
     if request.method == "POST" and not hmac.compare_digest(given, session.csrf.encode()):
         raise ForbiddenError("this form is from an earlier session: reload its page, and try again")
     parts.outbox.flush()
-    session.site.look()
+    session.site.refresh()
     return view(Visit(parts.sites, session))
 
 

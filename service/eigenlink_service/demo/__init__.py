@@ -10,7 +10,7 @@ from werkzeug import Response
 
 from eigenlink.demo.directory import LINKS, ROOT, TOPICS, is_demo
 from eigenlink.demo.filling import FOR_YOU, MORE_LIKE_THIS
-from eigenlink.site import Sites
+from eigenlink.replica import Sites
 from eigenlink_service.dashboard import sign_in
 
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")

@@ -7,10 +7,10 @@ from typing import Any
 
 import jwt
 
+from eigenlink.domain.ids import user_id
+from eigenlink.domain.keys import Role, site_named_by
 from eigenlink.errors import ForbiddenError, InvalidError, NotFoundError
-from eigenlink.ids import user_id
-from eigenlink.keys import Role, site_named_by
-from eigenlink.site import Site, Sites
+from eigenlink.replica import SiteReplica, Sites
 from eigenlink_service.http import cors, inputs
 from eigenlink_service.http.clients import Client, Clients
 from eigenlink_service.http.problems import UnauthorizedError
@@ -34,7 +34,7 @@ class Parts:
 
 
 class Call:
-    site: Site
+    site: SiteReplica
     public: bool
 
     def __init__(self, parts: Parts, environ: dict[str, Any]) -> None:
@@ -125,7 +125,7 @@ def is_anonymous(user: str) -> bool:
     return _ANONYMOUS.fullmatch(user) is not None
 
 
-def authenticate(sites: Sites, key: str, afresh: bool) -> tuple[Site, Role]:
+def authenticate(sites: Sites, key: str, afresh: bool) -> tuple[SiteReplica, Role]:
     """The key's site and role: by what this process last read, unless `afresh` or that fails."""
     name = site_named_by(key)
     try:

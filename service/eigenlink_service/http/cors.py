@@ -4,13 +4,13 @@ from typing import Any
 
 from flask import Response
 
+from eigenlink.domain.ids import shown
 from eigenlink.errors import ForbiddenError
-from eigenlink.ids import shown
-from eigenlink.site import Site, Sites
-from eigenlink.store.config import is_allowed_by_any_site
+from eigenlink.operations.sites import is_any_sites_origin
+from eigenlink.replica import SiteReplica, Sites
 
 
-def allowed_origin(site: Site, environ: dict[str, Any]) -> str | None:
+def allowed_origin(site: SiteReplica, environ: dict[str, Any]) -> str | None:
     """The origin to name in the answer, if a page made the request."""
     origin: str | None = environ.get("HTTP_ORIGIN")
     if origin is None or origin in site.settings.allowed_origins:
@@ -37,7 +37,7 @@ def headers(origin: str | None) -> list[tuple[str, str]]:
 def preflight(sites: Sites, origin: str | None, methods: list[str]) -> Response:
     """A preflight brings no key, so any site's origin passes. The request itself is checked."""
     response = Response(status=204, headers={"Allow": ", ".join(methods), "Vary": "Origin"})
-    if origin and is_allowed_by_any_site(sites.database, origin):
+    if origin and is_any_sites_origin(sites, origin):
         response.headers.update(headers(origin))
         response.headers["Access-Control-Allow-Methods"] = ", ".join(methods)
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"

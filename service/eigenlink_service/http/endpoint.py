@@ -4,15 +4,14 @@ The same declaration gives the Flask view, the checks on the key and the OpenAPI
 """
 
 import typing
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from http import HTTPStatus
 from typing import Any, Literal, TypeVar
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import WSGIEnvironment
 
 import msgspec
-from flask import Flask, Response, request
+from flask import Blueprint, Response, current_app, g, request
 
 from eigenlink.errors import (
     EigenlinkError,
@@ -59,30 +58,11 @@ class Endpoint:
     def _decode(self) -> Callable[[bytes], Any]:
         return msgspec.json.Decoder(self.takes).decode
 
-    @cached_property
-    def _status_line(self) -> str:
-        return f"{self.status} {HTTPStatus(self.status).phrase}"
-
-    def respond(
-        self, parts: Parts, environ: WSGIEnvironment, start_response: StartResponse
-    ) -> Iterable[bytes]:
-        call = None
-        try:
-            call = Call(parts, environ)
-            body = _encode(self._answer(call))
-        except Exception as error:
-            if call and isinstance(error, EigenlinkError):
-                counting.failed(call, error)
-            problem = problem_response(error, self.path)
-            problem.headers.extend(cors.headers(call.origin if call else None))
-            return problem(environ, start_response)
-        headers = [
-            ("Content-Type", "application/json"),
-            ("Content-Length", str(len(body))),
-            ("Cache-Control", call.cache_control),
-        ]
-        start_response(self._status_line, headers + cors.headers(call.origin))
-        return [] if environ["REQUEST_METHOD"] == "HEAD" else [body]
+    def respond(self, parts: Parts) -> Response:
+        g.call = call = Call(parts, request.environ)
+        body = _encode(self._answer(call))
+        headers = [("Cache-Control", call.cache_control), *cors.headers(call.origin)]
+        return Response(body, self.status, headers, content_type="application/json")
 
     def _answer(self, call: Call) -> Any:
         call.authenticate(afresh=not self.syncs)
@@ -97,6 +77,7 @@ class Endpoint:
                 answer = self.handler(call, fields)
             except EigenlinkError as error:
                 # The cause may be settings that have since changed, or a site since restored.
+                # This is the one place where a request is run again under new settings.
                 if isinstance(error, UnavailableError) and not isinstance(error, OutdatedError):
                     raise
                 call.authenticate(afresh=True)
@@ -109,7 +90,7 @@ class Endpoint:
 
     def _read(self, call: Call) -> Any:
         method, query = call.environ["REQUEST_METHOD"], call.query
-        body = b"" if method in ("GET", "HEAD") else inputs.read_body(call.environ, call.public)
+        body = b"" if method in ("GET", "HEAD") else inputs.read_body(request, call.public)
         if self.body is None and not body:
             return inputs.from_query(self.takes, query)
         if query:
@@ -143,35 +124,28 @@ def body_limit(parts: Parts, environ: WSGIEnvironment) -> int:
     return inputs.MAX_PUBLIC_BODY_BYTES if call.public else inputs.MAX_BODY_BYTES
 
 
-def install(app: Flask, parts: Parts, endpoints: Sequence[Endpoint]) -> None:
-    """Adds the routes to the app, and a direct way to them.
-
-    They use nothing of Flask's request context, which costs as much as half a cached list. Flask
-    takes whatever is not exactly one of them: preflights, HEAD, wrong methods and all other pages.
-    """
-    direct: dict[tuple[str, str], WSGIApplication] = {}
+def blueprint(parts: Parts, endpoints: Sequence[Endpoint]) -> Blueprint:
+    routes = Blueprint("api", __name__)
     for endpoint in endpoints:
-        respond = partial(endpoint.respond, parts)
-        direct |= {(method, endpoint.path): respond for method in endpoint.methods}
-        app.add_url_rule(
-            endpoint.path,
-            endpoint.handler.__name__,
-            lambda respond=respond: respond,
-            methods=endpoint.methods,
-            provide_automatic_options=False,
+        name, view = endpoint.handler.__name__, partial(endpoint.respond, parts)
+        routes.add_url_rule(
+            endpoint.path, name, view, methods=endpoint.methods, provide_automatic_options=False
         )
 
     def options() -> Response:
-        methods = app.url_map.bind("").allowed_methods(request.path)
+        methods = current_app.url_map.bind("").allowed_methods(request.path)
         return cors.preflight(parts.sites, request.origin, sorted(methods))
 
     for path in {endpoint.path for endpoint in endpoints}:
-        app.add_url_rule(path, "options", options, methods=["OPTIONS"])
+        routes.add_url_rule(path, "options", options, methods=["OPTIONS"])
+    routes.register_error_handler(Exception, _problem)
+    return routes
 
-    through_flask = app.wsgi_app
 
-    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        route = environ["REQUEST_METHOD"], environ["PATH_INFO"]
-        return direct.get(route, through_flask)(environ, start_response)
-
-    app.wsgi_app = dispatch  # type: ignore[method-assign]
+def _problem(error: Exception) -> Response:
+    response = problem_response(error, request.path)
+    if call := g.get("call"):
+        response.headers.extend(cors.headers(call.origin))
+        if isinstance(error, EigenlinkError):
+            counting.failed(call, error)
+    return response

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
+from flask import Request
 from msgspec import inspect
 
+from eigenlink.domain.ids import shown
 from eigenlink.errors import InvalidError, TooLargeError
-from eigenlink.ids import shown
 
 MAX_BODY_BYTES = 32 << 20
 MAX_PUBLIC_BODY_BYTES = 256 << 10
@@ -41,13 +42,12 @@ def take_one(query: Query, name: str) -> str | None:
     return values[0] if values else None
 
 
-def read_body(environ: dict[str, Any], public: bool) -> bytes:
+def read_body(request: Request, public: bool) -> bytes:
     """The body, whatever its Content-Type says: a beacon can send only text/plain."""
     limit = MAX_PUBLIC_BODY_BYTES if public else MAX_BODY_BYTES
-    length = int(environ.get("CONTENT_LENGTH") or 0)  # the server sets it for chunks as well
-    if length > limit:
+    if (request.content_length or 0) > limit:  # the server sets it for chunks as well
         raise TooLargeError(f"the body is over the limit of {limit:,} bytes")
-    body: bytes = environ["wsgi.input"].read(length)
+    body = request.get_data()
     if len(body) > MAX_VALUES and body.count(b",") > MAX_VALUES:
         raise TooLargeError(f"the body holds over {MAX_VALUES:,} values")
     return body.removeprefix(b"\xef\xbb\xbf")

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from eigenlink.events import Event
+from eigenlink.domain.events import Event
 from eigenlink_service.http.endpoint import Endpoint, Nothing
 from eigenlink_service.http.inputs import query_fields
 from eigenlink_service.http.problems import Problem

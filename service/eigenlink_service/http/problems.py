@@ -8,7 +8,7 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
 from eigenlink import errors
-from eigenlink.events import Rejection
+from eigenlink.domain.events import Rejection
 from eigenlink.logs import request_id
 
 log = logging.getLogger("eigenlink.api")

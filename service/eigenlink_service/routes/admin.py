@@ -5,10 +5,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from eigenlink.domain.fits import Fit
+from eigenlink.domain.settings import Settings
 from eigenlink.errors import InvalidError
-from eigenlink.settings import Settings
-from eigenlink.site.status import Status, status_of
-from eigenlink.store.fits import Fit
+from eigenlink.operations import settings
+from eigenlink.operations.models import ask_refit, recent_fits, roll_back_model
+from eigenlink.operations.status import Status, status_of
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Nothing, Routes
 from eigenlink_service.http.inputs import parsed
@@ -46,7 +48,7 @@ def change_settings(call: Call, body: bytes) -> ShownSettings:
     for name, value in _read_only(call).items():
         if changes.pop(name, value) != value:
             raise InvalidError(f"{name} is read-only")
-    call.site.change_settings(changes)
+    settings.change_settings(call.site, changes)
     return get_settings(call, Nothing())
 
 
@@ -57,28 +59,28 @@ def refit(call: Call, query: Nothing) -> Status:
     `refitting` is true from now until a fit of all events accepted so far has served or been
     refused.
     """
-    call.site.store.work.ask_refit()
-    return status_of(call.site.store)
+    ask_refit(call.site)
+    return status_of(call.site)
 
 
 @api.route("GET", "/v1/models")
 def models(call: Call, query: Nothing) -> Models:
     """Recent fits, each compared with the model before it and with popularity."""
-    fits = call.site.store.fits.recent()
+    fits = recent_fits(call.site)
     return Models(next((fit.model for fit in fits if fit.status == "serving"), None), fits)
 
 
 @api.route("POST", "/v1/models/rollback")
 def roll_back(call: Call, query: Rollback) -> Models:
     """Go back to the model before this one."""
-    call.site.store.fits.roll_back(query.model)
+    roll_back_model(call.site, query.model)
     return models(call, Nothing())
 
 
 @api.route("GET", "/v1/status")
 def status(call: Call, query: Nothing) -> Status:
     """What the site holds, and what its workers are doing."""
-    return status_of(call.site.store)
+    return status_of(call.site)
 
 
 def _read_only(call: Call) -> dict[str, Any]:

@@ -6,14 +6,15 @@ from typing import Annotated
 
 import msgspec
 
+from eigenlink.domain.events import Event, Rejection, decode_events
+from eigenlink.domain.ids import item_id, user_id
+from eigenlink.domain.keys import Token
+from eigenlink.domain.queries import Id
+from eigenlink.domain.rows import MAX_ROWS
 from eigenlink.errors import ConflictError, ForbiddenError, InvalidError, TooLargeError
-from eigenlink.events import Event, Rejection, decode_events
-from eigenlink.ids import item_id, user_id
-from eigenlink.keys import Token
-from eigenlink.lists.queries import Id
-from eigenlink.rows import MAX_ROWS
-from eigenlink.site import people
-from eigenlink.site.shared_address import Arrival, note_arrivals
+from eigenlink.operations import ingest
+from eigenlink.operations.erase import take_back
+from eigenlink.operations.shared_address import Arrival, note_arrivals
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
@@ -57,7 +58,7 @@ def post_events(call: Call, body: bytes) -> Accepted:
 def take_back_event(call: Call, query: TakeBack) -> Removed:
     """Take back a user's events on an item: all, or those of one type."""
     user = call.own_user(query.user, query.token)
-    return Removed(people.take_back(call.site, user, item_id(query.item), query.type))
+    return Removed(take_back(call.site, user, item_id(query.item), query.type))
 
 
 def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> Accepted:
@@ -69,27 +70,25 @@ def record(call: Call, body: bytes | msgspec.Raw, token: str | None = None) -> A
             dropped = [Rejection(index, cause) for index in range(len(events))]
             counting.rejected(call, dropped)
             return Accepted(0, dropped)
-    batch = call.site.check(events, call.public)
-    if batch.rejected:  # perhaps by settings that have changed since this process read them
-        call.site.sync()
-        batch = call.site.check(events, call.public)
-        call.authenticate(afresh=False)
+    batch = ingest.check(call.site, events, call.public)
     if not batch.size:
         raise NoGoodRowError("event", batch.rejected)
-    _, remarks, refused = call.site.record(batch, call.client.network if call.public else "")
+    _, metadata, refused = ingest.record(
+        call.site, batch, call.client.network if call.public else ""
+    )
     if len(refused) == batch.size:
         raise ConflictError(refused[0].error)
     call.wrote = True
     if call.public:
         _note_network(call, events)
     rejected = sorted(batch.rejected + refused, key=lambda row: row.index)
-    counting.recorded(call, remarks, rejected)
+    counting.recorded(call, metadata, rejected)
     return Accepted(batch.size - len(refused), rejected)
 
 
 def _note_network(call: Call, rows: Sequence[Event | InvalidError]) -> None:
     user, client = next(row.user for row in rows if isinstance(row, Event)), call.client
-    arrival = Arrival(call.site.store, call.site.secret, str(user), client.network, client.claimed)
+    arrival = Arrival(call.site, str(user), client.network, client.claimed)
     call.parts.outbox.put(note_arrivals, arrival, arrival)
 
 

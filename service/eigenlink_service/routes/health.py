@@ -6,7 +6,7 @@ from functools import cache
 import msgspec
 from flask import Blueprint, Response
 
-from eigenlink.site import Sites
+from eigenlink.replica import Sites
 from eigenlink_service.http import openapi
 from eigenlink_service.http.endpoint import Endpoint
 

@@ -5,12 +5,12 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from eigenlink.ids import item_id
-from eigenlink.items import ItemChange
-from eigenlink.lists.queries import Id
-from eigenlink.rows import MAX_ROWS, RowDecoder
-from eigenlink.site import listing
-from eigenlink.site.listing import Item
+from eigenlink.domain.ids import item_id
+from eigenlink.domain.items import ItemChange
+from eigenlink.domain.queries import Id
+from eigenlink.domain.rows import MAX_ROWS, RowDecoder
+from eigenlink.operations import edit_items
+from eigenlink.operations.read_items import Item, page_of_items, read_item
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.http.inputs import parsed
@@ -49,7 +49,7 @@ def put_items(call: Call, body: bytes) -> Accepted:
     item that the site already knows.
     """
     changes = parsed(_decode, body)
-    rejected = listing.put_items(call.site, changes)
+    rejected = edit_items.put_items(call.site, changes)
     if len(rejected) == len(changes):
         raise NoGoodRowError("item", rejected)
     return Accepted(len(changes) - len(rejected), rejected)
@@ -58,15 +58,15 @@ def put_items(call: Call, body: bytes) -> Accepted:
 @api.route("GET POST", "/v1/items")
 def get_items(call: Call, query: ItemsQuery) -> Item | ItemsPage:
     """Read one item, with why it is withheld if it is, or page through all."""
-    call.site.look()
+    call.site.refresh()
     if query.item is not None:
-        return listing.read_item(call.site, item_id(query.item))
-    items, rest = listing.page_of_items(call.site, int(query.cursor or 0), query.n)
+        return read_item(call.site, item_id(query.item))
+    items, rest = page_of_items(call.site, int(query.cursor or 0), query.n)
     return ItemsPage(items, None if rest is None else str(rest))
 
 
 @api.route("DELETE", "/v1/items")
 def delete_item(call: Call, query: OneItem) -> OneItem:
     """Delete an item. It stays gone, whatever events come, until it is listed again."""
-    listing.delete_item(call.site, item_id(query.item))
+    edit_items.delete_item(call.site, item_id(query.item))
     return query

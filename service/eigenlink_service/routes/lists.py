@@ -1,15 +1,12 @@
 """Lists and predicted ratings."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
-from eigenlink.lists import kinds
-from eigenlink.lists.predictions import predict
-from eigenlink.lists.queries import (
+from eigenlink.domain.queries import (
     ForVisitor,
     Links,
     ListQuery,
+    OnboardingQuery,
     PopularQuery,
     Predictions,
     PredictionsQuery,
@@ -17,15 +14,12 @@ from eigenlink.lists.queries import (
     SearchQuery,
     SimilarQuery,
 )
-from eigenlink.lists.request import check_query
-from eigenlink.site import Site
-from eigenlink.store.caches import CacheEntry
+from eigenlink.operations.predict import predict
+from eigenlink.operations.recommend import answer_query, check_query
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.routes.events import record
-
-Query = TypeVar("Query", bound=ListQuery)
 
 api = Routes()
 read = partial(api.route, "GET POST", access="public", syncs=True)
@@ -39,35 +33,31 @@ def recommendations(call: Call, query: RecommendationsQuery) -> Links:
     they are popular ones, and `source` says so.
     """
     call.forbid_in_public([("users", query.users)])
-
-    def keep(entry: CacheEntry) -> None:
-        call.parts.outbox.put(call.site.store.caches.write, entry.user, entry)
-
-    return _links(call, query, partial(kinds.recommend, keep=keep), is_personal=True)
+    return _links(call, query)
 
 
 @read("/v1/similar")
 def similar(call: Call, query: SimilarQuery) -> Links:
     """Items like this one, never itself."""
-    return _links(call, query, kinds.similar)
+    return _links(call, query)
 
 
 @read("/v1/popular")
 def popular(call: Call, query: PopularQuery) -> Links:
     """What is most visited lately, or best rated."""
-    return _links(call, query, kinds.popular)
+    return _links(call, query)
 
 
 @read("/v1/onboarding")
-def onboarding(call: Call, query: ListQuery) -> Links:
+def onboarding(call: Call, query: OnboardingQuery) -> Links:
     """Items worth asking a newcomer to rate."""
-    return _links(call, query, kinds.onboarding)
+    return _links(call, query)
 
 
 @read("/v1/search")
 def search(call: Call, query: SearchQuery) -> Links:
     """Items whose text is near these words, in the order that suits the user."""
-    return _links(call, query, kinds.search)
+    return _links(call, query)
 
 
 @read("/v1/predictions")
@@ -80,18 +70,17 @@ def predictions(call: Call, query: PredictionsQuery) -> Predictions:
     return predict(call.site, query, call.public)
 
 
-def _links(
-    call: Call, query: Query, kind: Callable[[Site, Query, bool], Links], is_personal: bool = False
-) -> Links:
+def _links(call: Call, query: ListQuery) -> Links:
     call.forbid_in_public([("liked_by", query.liked_by)])
     _settle_user(call, query)
-    if not (is_personal or query.user or query.history or query.liked_by or query.events):
+    is_personal = query.kind == "recommended" or query.user or query.history or query.liked_by
+    if not (is_personal or query.events):
         call.cache_control = "private, no-cache"
     rejected = None
     if query.events:
         check_query(call.site, query)  # a request that is refused stores nothing
         rejected = record(call, query.events, query.token).rejected
-    links = kind(call.site, query, call.public)
+    links = answer_query(call.site, query, call.public, call.parts.outbox.put)
     links.rejected = rejected
     if not call.public:
         counting.served(call, links)

@@ -5,8 +5,9 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from eigenlink.stats.counting import countable
-from eigenlink.stats.report import Report, report
+from eigenlink.analytics.report import Report
+from eigenlink.operations.count_stats import countable
+from eigenlink.operations.read_stats import report
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
 from eigenlink_service.http.endpoint import Routes

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import msgspec
 
+from eigenlink.domain.ids import user_id
+from eigenlink.domain.keys import Token
+from eigenlink.domain.queries import Count, Id
 from eigenlink.errors import ForbiddenError
-from eigenlink.ids import user_id
-from eigenlink.keys import Token
-from eigenlink.lists.queries import Count, Id
-from eigenlink.lists.sources import nearest_users
-from eigenlink.site import people
-from eigenlink.site.users import User, read_user
+from eigenlink.operations import erase
+from eigenlink.operations.merge import merge
+from eigenlink.operations.read_users import User, read_user, similar_users
 from eigenlink_service.http.call import Call, is_anonymous
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.routes.events import Removed
@@ -60,7 +60,7 @@ def get_user(call: Call, query: OneUser) -> User:
 @api.route("DELETE", "/v1/users", access="public")
 def erase_user(call: Call, query: Erasure) -> Removed:
     """Erase a user: from every answer at once, and from Redis's files within a day."""
-    return Removed(people.erase(call.site, call.own_user(query.user, query.token)))
+    return Removed(erase.erase_user(call.site, call.own_user(query.user, query.token)))
 
 
 @api.route("POST", "/v1/users/merge", access="public")
@@ -70,15 +70,11 @@ def merge_users(call: Call, query: Merge) -> Merged:
     token = query.token or call.token
     if call.public and not (is_anonymous(source) and token and call.subject(token) == target):
         raise ForbiddenError("the public key merges only an anonymous id into its token's user")
-    return Merged(target, people.merge(call.site, source, target))
+    return Merged(target, merge(call.site, source, target))
 
 
 @api.route("GET POST", "/v1/neighbours")
 def neighbours(call: Call, query: NeighboursQuery) -> Neighbours:
     """The nearest users in feature space, among the 50,000 most recently active."""
-    site, user = call.site, user_id(query.user)
-    history = site.history(user, site.look(user).head)
-    if site.model is None:
-        return Neighbours([])
-    users, _, cosines = nearest_users(site, site.model, history, user, query.n)
-    return Neighbours(list(map(Neighbour, users, cosines.astype(float).round(4).tolist())))
+    found = similar_users(call.site, user_id(query.user), query.n)
+    return Neighbours([Neighbour(user, cosine) for user, cosine in found.items()])

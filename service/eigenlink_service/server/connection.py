@@ -12,7 +12,7 @@ from werkzeug.exceptions import BadRequest, RequestTimeout
 from eigenlink_service.http.problems import problem_response
 from eigenlink_service.server import wsgi
 from eigenlink_service.server.capacity import Buffers, Connections, Uploads
-from eigenlink_service.server.parser import Request, RequestParser
+from eigenlink_service.server.parser import HttpRequest, RequestParser
 
 SMALL_BODY_BYTES = 512 << 10  # a body up to this size is taken from anyone
 IDLE_SECONDS = 75  # longer than proxies keep an idle connection
@@ -133,7 +133,7 @@ class Connection(asyncio.BufferedProtocol):
             self.proceed()
         shared.buffers.hold(self, buffered + min(self._unsent, _RESPONSE_BYTES_COUNTED))
 
-    def _await_body(self, request: Request) -> None:
+    def _await_body(self, request: HttpRequest) -> None:
         """Decides whether a body that is still arriving is kept or discarded."""
         environ = request.environ
         awaits_consent = environ.pop("HTTP_EXPECT", "").lower() == "100-continue"
@@ -151,7 +151,7 @@ class Connection(asyncio.BufferedProtocol):
         elif awaits_consent:
             self._send(b"HTTP/1.1 100 Continue\r\n\r\n", keep_alive=True)
 
-    def _answer(self, request: Request) -> None:
+    def _answer(self, request: HttpRequest) -> None:
         shared = self._shared
         keep_alive = request.keep_alive and not shared.is_stopping and shared.connections.keep(self)
         try:
@@ -165,7 +165,7 @@ class Connection(asyncio.BufferedProtocol):
         self._end_upload()
 
     def _fail(self, error: Exception) -> None:
-        request = Request({"REQUEST_METHOD": "GET"})
+        request = HttpRequest({"REQUEST_METHOD": "GET"})
         self._send(wsgi.respond(problem_response(error, ""), request, False), keep_alive=False)
 
     def _send(self, response: bytes, keep_alive: bool) -> None:

@@ -18,7 +18,7 @@ _REQUEST_OVERHEAD = 2048  # about what a parsed request takes in memory, beside 
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
-class Request:
+class HttpRequest:
     def __init__(self, environ: WSGIEnvironment) -> None:
         self.environ = environ
         self.body: io.BytesIO | None = io.BytesIO()  # None once the body is being discarded
@@ -35,8 +35,8 @@ class RequestParser:
     """Collects requests as bytes are fed to it. The `on_` methods are httptools' callbacks."""
 
     def __init__(self, base_environ: WSGIEnvironment) -> None:
-        self.complete: deque[Request] = deque()
-        self.partial: Request | None = None  # its head has arrived, and its body not yet
+        self.complete: deque[HttpRequest] = deque()
+        self.partial: HttpRequest | None = None  # its head has arrived, and its body not yet
         self.error: Exception | None = None  # what follows the complete requests
         self._base_environ = base_environ
         self._parser = httptools.HttpRequestParser(self)
@@ -100,7 +100,7 @@ class RequestParser:
 
     def on_headers_complete(self) -> None:
         if not self.partial:
-            self.partial = Request(self._environ())
+            self.partial = HttpRequest(self._environ())
             self.partial.keep_alive = self._parser.should_keep_alive()
         self._target, self._headers = b"", []
 
@@ -161,7 +161,7 @@ def _with_escaped_target(data: bytes) -> bytes:
     return _NOT_ASCII.sub(lambda match: quote(match[0]).encode(), line) + newline + rest
 
 
-def _framing_of(request: Request) -> bytes:
+def _framing_of(request: HttpRequest) -> bytes:
     if "HTTP_TRANSFER_ENCODING" in request.environ:
         return b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
     return b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % request.size

@@ -11,7 +11,7 @@ from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from werkzeug.exceptions import ServiceUnavailable
 
-from eigenlink_service.server.parser import Request
+from eigenlink_service.server.parser import HttpRequest
 
 _http_date = lru_cache(1)(format_date_time)
 
@@ -35,13 +35,14 @@ def base_environ(server: tuple[str, int], client: tuple[str, int]) -> WSGIEnviro
         "SCRIPT_NAME": "",
         "wsgi.version": (1, 0),
         "wsgi.errors": sys.stderr,
+        "wsgi.input_terminated": True,
         "wsgi.multithread": False,
         "wsgi.multiprocess": True,
         "wsgi.run_once": False,
     }
 
 
-def respond(app: WSGIApplication, request: Request, keep_alive: bool) -> bytes:
+def respond(app: WSGIApplication, request: HttpRequest, keep_alive: bool) -> bytes:
     environ = request.environ
     if environ.pop("HTTP_TRANSFER_ENCODING", None):
         environ["CONTENT_LENGTH"] = str(request.received)

@@ -8,14 +8,16 @@ import numpy as np
 from flask import request
 from werkzeug import Response
 
-from eigenlink.ids import item_id
-from eigenlink.lists import kinds
-from eigenlink.lists.queries import SimilarQuery
-from eigenlink.models.blend import Blend
+from eigenlink.domain.ids import item_id
+from eigenlink.domain.queries import SimilarQuery
+from eigenlink.models.embeddings.items import ItemEmbeddings
 from eigenlink.models.events import Ints
-from eigenlink.models.flattening import flattened, grouped
 from eigenlink.models.linalg import top
-from eigenlink.site import Site, listing
+from eigenlink.models.tsne import tsne, ward_clusters
+from eigenlink.operations.read_items import read_item
+from eigenlink.operations.recommend import answer_query
+from eigenlink.recommend.shortlists import Shortlists
+from eigenlink.replica import SiteReplica
 from eigenlink_service.dashboard import wording
 from eigenlink_service.dashboard.pages import Visit
 
@@ -25,6 +27,8 @@ SEARCHED = 10_000  # the most visited items, among which a close-up is found
 GROUPS = 8
 WIDTH, HEIGHT, MARGIN = 900, 680, 44
 LABEL_LETTERS, LETTER_WIDTH = 30, 10
+
+_layouts = Shortlists()
 
 
 class Dot(NamedTuple):
@@ -49,8 +53,8 @@ class Group(NamedTuple):
 def atlas(visit: Visit) -> Response:
     site, chosen, links = visit.site, None, []
     if "item" in request.args:
-        chosen = listing.read_item(site, item_id(request.args["item"]))
-        similar = kinds.similar(site, SimilarQuery(item=chosen.item, n=8))
+        chosen = read_item(site, item_id(request.args["item"]))
+        similar = answer_query(site, SimilarQuery(item=chosen.item, n=8))
         links = [] if similar.source == "popular" else [link.item for link in similar.items]
     around = request.args.get("around")
     dots = _dots(site, around)
@@ -72,14 +76,14 @@ def atlas(visit: Visit) -> Response:
     )
 
 
-def _dots(site: Site, around: str | None) -> dict[str, Dot]:
+def _dots(site: SiteReplica, around: str | None) -> dict[str, Dot]:
     catalogue, model = site.catalogue, site.model
     centre = None if around is None else catalogue.number(around)
-    if model is None or (centre is not None and not model.blend.knows(centre)):
+    if model is None or (centre is not None and not model.ranker.embeddings.knows(centre)):
         return {}
-    key = "map", site.model_name, centre
-    rows = site.pools.get(key, 0, 0, lambda: _laid_out(site, model.blend, centre))
-    visitors = site.live.visitors[rows[:, 0]]
+    embeddings = model.ranker.embeddings
+    rows = _layouts.get((site.model_name, centre), lambda: _laid_out(site, embeddings, centre))
+    visitors = site.counts.visitors[rows[:, 0]]
     radii = 4 + 8 * np.sqrt(visitors / visitors.max(initial=1))
     dots = {}
     for (number, x, y, group), radius in zip(rows.tolist(), radii.round(1).tolist(), strict=True):
@@ -90,18 +94,18 @@ def _dots(site: Site, around: str | None) -> dict[str, Dot]:
     return dots
 
 
-def _laid_out(site: Site, blend: Blend, centre: int | None) -> Ints:
+def _laid_out(site: SiteReplica, embeddings: ItemEmbeddings, centre: int | None) -> Ints:
     """Rows of item, x, y and group: the most visited items, or those nearest to one."""
-    visitors = site.live.visitors[: len(site.catalogue)]
+    visitors = site.counts.visitors[: len(site.catalogue)]
     items = top(visitors.astype(float), DOTS if centre is None else SEARCHED)
     if centre is not None:
         items = np.append(centre, items[items != centre])
-        vectors = blend.vectors(items)
+        vectors = embeddings.directions(items)
         items = items[np.union1d([0], top(vectors @ vectors[0], DOTS_AROUND))]
-    items = items[blend.vectors(items).any(axis=1)]
-    vectors = blend.vectors(items)
-    points = MARGIN + flattened(vectors) * (WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN)
-    groups = grouped(points, min(GROUPS, len(items) // 8 + 1))
+    items = items[embeddings.directions(items).any(axis=1)]
+    vectors = embeddings.directions(items)
+    points = MARGIN + tsne(vectors) * (WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN)
+    groups = ward_clusters(points, min(GROUPS, len(items) // 8 + 1))
     return np.column_stack((items, points.round().astype(np.intp), groups))
 
 

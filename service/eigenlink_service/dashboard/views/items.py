@@ -7,14 +7,14 @@ import msgspec
 from flask import redirect, request
 from werkzeug import Response
 
+from eigenlink.catalogue.eligibility import reasons
+from eigenlink.domain.ids import item_id
+from eigenlink.domain.items import ItemChange
+from eigenlink.domain.queries import SimilarQuery
 from eigenlink.errors import InvalidError, NotFoundError
-from eigenlink.ids import item_id
-from eigenlink.items import ItemChange
-from eigenlink.lists import kinds
-from eigenlink.lists.queries import SimilarQuery
-from eigenlink.site import listing
-from eigenlink.site.inspecting import adjust_item, find_items
-from eigenlink.site.withholding import reasons
+from eigenlink.operations import edit_items
+from eigenlink.operations.read_items import Item, find_items, read_item
+from eigenlink.operations.recommend import answer_query
 from eigenlink_service.dashboard.pages import Visit, done, url
 from eigenlink_service.dashboard.wording import trimmed
 
@@ -30,7 +30,7 @@ def items(visit: Visit) -> Response:
     )
     if "://" in words:
         with suppress(InvalidError, NotFoundError):  # then it may be part of an address
-            return redirect(url("item", item=listing.read_item(site, item_id(words)).item))
+            return redirect(url("item", item=read_item(site, item_id(words)).item))
     found = find_items(site, ROWS, words, withheld)
     if not (found or words.isascii()):  # an address holds such letters percent-encoded
         found = find_items(site, ROWS, quote(words, safe=" /:?=&"), withheld)
@@ -42,9 +42,9 @@ def item(visit: Visit) -> Response:
     return visit.page(
         "item",
         item=found,
-        reasons=reasons(site, int(site.catalogue.numbers([found.item])[0])),
-        pattern=site.catalogue.patterns.first_match(found.item),
-        links=kinds.similar(site, SimilarQuery(item=found.item)),
+        reasons=list(reasons(site, int(site.catalogue.numbers([found.item])[0]))),
+        pattern=site.catalogue.rules.patterns.first_match(found.item),
+        links=answer_query(site, SimilarQuery(item=found.item)),
     )
 
 
@@ -55,25 +55,25 @@ def adjust(visit: Visit) -> Response:
         change = msgspec.convert({"item": id} | fields, ItemChange, strict=False)
     except msgspec.ValidationError:
         raise InvalidError("a boost is a number from 0 to 1,000,000, such as 2 or 0.5") from None
-    visit.once(lambda: adjust_item(visit.site, change))
+    visit.once(lambda: edit_items.adjust_item(visit.site, change))
     return done("item", "saved", item=id)
 
 
 def list_item(visit: Visit) -> Response:
     id = _asked(visit).item
-    visit.once(lambda: listing.put_items(visit.site, [ItemChange(id)]))
+    visit.once(lambda: edit_items.put_items(visit.site, [ItemChange(id)]))
     return done("item", "saved", item=id)
 
 
 def unlist_item(visit: Visit) -> Response:
     id = item_id(request.args.get("item", ""))
-    visit.once(lambda: listing.unlist_item(visit.site, id))
+    visit.once(lambda: edit_items.unlist_item(visit.site, id))
     return done("items", "unlisted")
 
 
-def _asked(visit: Visit) -> listing.Item:
+def _asked(visit: Visit) -> Item:
     """The id is in the query even of a form, whose fields would not keep its line breaks."""
     typed = request.args.get("item", "")
     with suppress(InvalidError, NotFoundError):
-        return listing.read_item(visit.site, item_id(typed))
-    return listing.read_item(visit.site, item_id(trimmed(typed)))
+        return read_item(visit.site, item_id(typed))
+    return read_item(visit.site, item_id(trimmed(typed)))

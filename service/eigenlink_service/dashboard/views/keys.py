@@ -3,8 +3,9 @@
 from flask import request
 from werkzeug import Response
 
+from eigenlink.domain.times import DAY, now
 from eigenlink.errors import ConflictError, ForbiddenError, InvalidError
-from eigenlink.times import DAY, now
+from eigenlink.operations.sites import rotate_key, rotate_signing_secret
 from eigenlink_service.dashboard.pages import Visit, done
 
 OVERLAPS = {"for a day": DAY, "for a week": 7 * DAY, "no longer: it has leaked": 0}
@@ -34,16 +35,16 @@ def rotate(visit: Visit) -> Response:
     if (overlap := OVERLAPS.get(request.form["overlap"])) is None:
         raise InvalidError("choose how long the old key still works")
     if role == "public":
-        visit.once(lambda: sites.rotate_key(name, "public", overlap))
+        visit.once(lambda: rotate_key(sites, name, "public", overlap))
         return done("keys", "public")
     if role == "signing":
-        visit.once(lambda: sites.rotate_signing_secret(name, overlap))
+        visit.once(lambda: rotate_signing_secret(sites, name, overlap))
         return done("keys", "signing")
     if role != "secret":
         raise InvalidError("choose which key to replace")
     if (key := visit.session.next_key) is None:
         raise ConflictError("this form is out of date: open the Keys page again")
-    visit.once(lambda: sites.rotate_key(name, "secret", overlap, key))
+    visit.once(lambda: rotate_key(sites, name, "secret", overlap, key))
     return keys(visit)
 
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from flask import redirect, request
 from werkzeug import Response
 
-from eigenlink.ids import item_id
-from eigenlink.items import ItemChange
-from eigenlink.patterns import DEFAULT_EXCLUDE_PATTERNS, PagePatterns, why_never_matches
-from eigenlink.site import Site, listing
+from eigenlink.domain.ids import item_id
+from eigenlink.domain.items import ItemChange
+from eigenlink.domain.patterns import DEFAULT_EXCLUDE_PATTERNS, PagePatterns, why_never_matches
+from eigenlink.operations.edit_items import put_items, unlist_item
+from eigenlink.replica import SiteReplica
 from eigenlink_service.dashboard.pages import Visit, done, url
 
 ROWS = 10
@@ -43,23 +44,23 @@ def withdraw(visit: Visit) -> Response:
     """Hides or unlists one listed page, or hides all those that a pattern matches."""
     site, positions = visit.site, request.args.getlist("n", int)
     if "unlist" in request.form:
-        visit.once(lambda: listing.unlist_item(site, item_id(request.args["item"])))
+        visit.once(lambda: unlist_item(site, item_id(request.args["item"])))
         return done("patterns", "unlisted", n=positions)
     if "item" in request.args:
         items = [item_id(request.args["item"])]
     else:
         items = _effects(site, [request.args["pattern"]])[0].still_shown
-    visit.once(lambda: listing.put_items(site, [ItemChange(item, hidden=True) for item in items]))
+    visit.once(lambda: put_items(site, [ItemChange(item, hidden=True) for item in items]))
     return done("patterns", "hidden", n=positions)
 
 
-def _effects(site: Site, chosen: Sequence[str]) -> list[Effect]:
+def _effects(site: SiteReplica, chosen: Sequence[str]) -> list[Effect]:
     catalogue, origins = site.catalogue, site.settings.allowed_origins
     covers_any = PagePatterns(chosen, origins).covers
     covered = [
         (item, catalogue.entry(number))
         for number, item in enumerate(catalogue.ids if chosen else ())
-        if covers_any(item) and catalogue.bar(number) not in ("deleted", "alias")
+        if covers_any(item) and catalogue.exists(number)
     ]
     effects = []
     for pattern in chosen:

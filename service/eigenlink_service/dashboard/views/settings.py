@@ -3,9 +3,11 @@
 from flask import request
 from werkzeug import Response
 
+from eigenlink.domain.patterns import DEFAULT_EXCLUDE_PATTERNS, why_never_matches
 from eigenlink.errors import InvalidError
-from eigenlink.patterns import DEFAULT_EXCLUDE_PATTERNS, why_never_matches
-from eigenlink.site import people
+from eigenlink.operations.retention import count_expired
+from eigenlink.operations.settings import change_settings
+from eigenlink.operations.status import status_of
 from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.settings_form import (
     FIELDS,
@@ -33,10 +35,10 @@ def save(visit: Visit) -> Response:
     if errors or "back" in request.form:
         return _page(visit, was, was | form, errors)
     if expired := _unconfirmed_loss(visit, changes.get("retention_days")):
-        days, held = changes["retention_days"], site.store.work.progress().events
+        days, held = changes["retention_days"], status_of(site).events
         return visit.page("retention", was=was, form=form, days=days, expired=expired, held=held)
     try:
-        visit.once(lambda: site.change_settings(changes))
+        visit.once(lambda: change_settings(site, changes))
     except InvalidError as error:
         return _page(visit, was, was | form, {}, str(error))
     if added := added_lines(was["exclude_patterns"], form.get("exclude_patterns", "")):
@@ -49,7 +51,7 @@ def _unconfirmed_loss(visit: Visit, days: float | None) -> int:
     before = visit.site.settings.retention_days
     if days is None or (before and days >= before) or "confirmed" in request.form:
         return 0
-    return people.count_expired(visit.site, days)
+    return count_expired(visit.site, days)
 
 
 def _page(

@@ -7,9 +7,11 @@ from urllib.parse import urlsplit
 from flask import request
 from werkzeug import Response
 
+from eigenlink.analytics.rejections import refused_origin
 from eigenlink.errors import InvalidError
-from eigenlink.site.status import status_of
-from eigenlink.stats.rejections import refused_origin
+from eigenlink.operations.read_stats import recent_rejections
+from eigenlink.operations.settings import change_settings
+from eigenlink.operations.status import status_of
 from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.sessions import is_behind_tls
 from eigenlink_service.dashboard.settings_form import read_address, read_origin
@@ -24,11 +26,11 @@ def setup(visit: Visit) -> Response:
 def checklist(visit: Visit) -> dict[str, Any]:
     site = visit.site
     here = f"{'https' if is_behind_tls() else 'http'}://{request.host}"
-    service = visit.session.store.public_address()
-    rejections = site.store.stats.rejections()
+    service = visit.session.state.public_address()
+    rejections = recent_rejections(site)
     knocking = (refused_origin(each.cause) for each in rejections)
     return {
-        "status": status_of(site.store),
+        "status": status_of(site),
         "here": here,
         "service": service or (here if _is_reachable(here, site.settings.allowed_origins) else ""),
         "public_key": site.config.keys.public,
@@ -41,7 +43,7 @@ def add_origin(visit: Visit) -> Response:
     site = visit.site
     try:
         origins = [*site.settings.allowed_origins, read_origin(request.form["origin"])]
-        visit.once(lambda: site.change_settings({"allowed_origins": origins}))
+        visit.once(lambda: change_settings(site, {"allowed_origins": origins}))
     except InvalidError as error:
         return visit.page("setup", 400, is_home=False, error=str(error), **checklist(visit))
     return done("setup", "origin")
@@ -55,7 +57,7 @@ def set_public_address(visit: Visit) -> Response:
     for page in ("/dashboard", "/eigenlink.js"):  # it may be copied from the browser's bar
         if page in urlsplit(address).path:
             address = address.rpartition(page)[0]
-    visit.once(lambda: visit.session.store.set_public_address(address.rstrip("/")))
+    visit.once(lambda: visit.session.state.set_public_address(address.rstrip("/")))
     return done("setup", "address")
 
 

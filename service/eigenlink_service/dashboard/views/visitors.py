@@ -3,12 +3,12 @@
 from flask import request
 from werkzeug import Response
 
-from eigenlink.ids import user_id
-from eigenlink.lists import kinds
-from eigenlink.lists.queries import RecommendationsQuery
-from eigenlink.lists.tokens import Arm, visitor_of
-from eigenlink.site import people
-from eigenlink.site.inspecting import latest_events
+from eigenlink.domain.ids import user_id
+from eigenlink.domain.queries import RecommendationsQuery
+from eigenlink.domain.tokens import Arm
+from eigenlink.operations.erase import erase_user
+from eigenlink.operations.read_users import latest_events, some_users
+from eigenlink.operations.recommend import answer_query
 from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.wording import trimmed
 
@@ -16,7 +16,7 @@ from eigenlink_service.dashboard.wording import trimmed
 def visitors(visit: Visit) -> Response:
     site = visit.site
     if not (typed := request.args.get("user")):
-        users = site.store.histories.some_users(12)
+        users = some_users(site, 12)
         return visit.page("visitors", some={user: latest_events(site, user, 1) for user in users})
     # An id may end in a space, but far more often the space was copied along with it.
     is_exact = not trimmed(typed) or latest_events(site, user_id(typed), 1).total
@@ -25,12 +25,12 @@ def visitors(visit: Visit) -> Response:
         "visitor",
         user=user,
         latest=latest_events(site, user, 50),
-        links=kinds.recommend(site, RecommendationsQuery(user=user, explain=True)),
-        is_control=visitor_of(site, user)[1] is Arm.CONTROL,
+        links=answer_query(site, RecommendationsQuery(user=user, explain=True)),
+        is_control=site.signer.assign(user, site.settings.control_share)[1] is Arm.CONTROL,
     )
 
 
 def erase(visit: Visit) -> Response:
     user = user_id(request.args["user"])
-    visit.once(lambda: people.erase(visit.site, user))
+    visit.once(lambda: erase_user(visit.site, user))
     return done("visitors", "erased")

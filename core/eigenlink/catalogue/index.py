@@ -1,0 +1,218 @@
+"""A site's items by number, with what lists need of them in columns."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from eigenlink.catalogue.eligibility import PRIVATE, BlockReason, Rules
+from eigenlink.domain.ids import page_key
+from eigenlink.domain.items import Entry, tag_key
+from eigenlink.domain.settings import Settings
+from eigenlink.domain.times import now
+from eigenlink.models.events import Ints
+
+NO_ENTRY = Entry()
+
+# Each column, with its value for an item that has not arrived yet.
+_COLUMNS = {"is_blocked": True, "boosts": 1} | dict.fromkeys(
+    (
+        *("min_visitors", "is_private", "is_unshowable", "has_words"),
+        *("published", "listed", "first_seen", "_firsts", "_matches"),
+    ),
+    0,
+)
+
+
+class Catalogue:
+    """A change costs the same however many items there are. Columns have room to spare."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.rules = Rules(settings)
+        self.ids: list[str] = []  # as answers spell them
+        self.revision = 0  # of the stored catalogue
+        self.min_visitors = np.zeros(0, np.int32)  # that an item needs to be shown
+        self.is_blocked = np.zeros(0, bool)
+        self.is_private = np.zeros(0, bool)  # the public key must not learn that it exists
+        self.is_unshowable = np.zeros(0, bool)  # no number of visitors would get it shown
+        self.has_words = np.zeros(0, bool)  # it has a title, text or tags
+        self.boosts = np.zeros(0, np.float32)
+        # These three are in seconds, with 0 for a time that is not known.
+        self.published = np.zeros(0, np.uint32)
+        self.listed = np.zeros(0, np.uint32)
+        self.first_seen = np.zeros(0, np.uint32)  # kept only where its first events are gone
+        self.tagged: dict[str, set[int]] = defaultdict(set)  # by `tag_key`
+        self.boosted: set[int] = set()
+        self.unverified: set[int] = set()
+
+        self._stored_ids: list[str] = []
+        self._numbers: dict[str, int] = {}  # by stored id and by page key
+        self._matches = np.zeros(0, bool)  # whether exclude_patterns covers it
+        self._stored: dict[int, Entry] = {}
+        self._entries: dict[int, Entry] = {}  # each with its aliases' fields
+        # An alias is a spelling that became an item before its origin was known as the site's.
+        self._firsts = np.zeros(0, np.intp)  # the item that each number stands for
+        self._aliases: dict[int, list[int]] = {}
+        self._expiries: list[tuple[int, int]] = []
+
+    @classmethod
+    def unrestricted(cls, size: int) -> Self:
+        """This many items with no ids, all of which may be shown."""
+        catalogue = cls(Settings(exclude_patterns=()))
+        catalogue._make_room(size + 1)  # a blocked item stands for those that are unknown
+        catalogue.ids, catalogue.is_blocked[:size] = [""] * size, False
+        return catalogue
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def has_aliases(self) -> bool:
+        return bool(self._aliases)
+
+    def under(self, settings: Settings) -> "Catalogue":
+        """This catalogue under other settings."""
+        kept_in_columns = "allowed_origins", "min_visitors", "exclude_patterns", "catalogue_only"
+        old = self.rules.settings
+        if all(getattr(settings, name) == getattr(old, name) for name in kept_in_columns):
+            self.rules.settings = settings
+            return self
+        catalogue = Catalogue(settings)
+        catalogue.update(self._stored_ids, list(self._stored.items()), self.revision)
+        return catalogue
+
+    def number(self, item: str) -> int | None:
+        number = self._numbers.get(item)
+        return self._numbers.get(page_key(item, self.rules.own_sites)) if number is None else number
+
+    def numbers(self, items: Iterable[str]) -> Ints:
+        """The numbers of those items that exist."""
+        return np.array([n for n in map(self.number, items) if n is not None], np.intp)
+
+    def resolve(self, items: Sequence[str]) -> list[int | str]:
+        """Each item's number, or else the one spelling under which to store it."""
+        spellings: dict[str, str] = {}
+
+        def by_key(item: str) -> int | str:
+            key = page_key(item, self.rules.own_sites)
+            return self._numbers[key] if key in self._numbers else spellings.setdefault(key, item)
+
+        exact = zip(items, map(self._numbers.get, items), strict=True)
+        return [by_key(item) if number is None else number for item, number in exact]
+
+    def members(self, number: int) -> list[int]:
+        """The numbers under which an item is stored: its own, and then its aliases."""
+        return [number, *self._aliases.get(number, ())]
+
+    def spellings(self, number: int) -> list[str]:
+        return [self._stored_ids[each] for each in self.members(number)]
+
+    def aliases_of(self, items: Iterable[int | str]) -> dict[int, list[int]]:
+        return {n: self._aliases[n] for n in self._aliases.keys() & items} if self._aliases else {}
+
+    def merged(self, numbers: Ints) -> Ints:
+        """Stored numbers, with each alias as the item that it stands for."""
+        if not self._aliases:
+            return numbers
+        known = (numbers >= 0) & (numbers < len(self))
+        return np.where(known, self._firsts.take(numbers, mode="clip"), numbers)
+
+    def entry(self, number: int) -> Entry:
+        return self._entries.get(number, NO_ENTRY)
+
+    def block_reasons(self, number: int) -> list[BlockReason]:
+        item, matches = self.ids[number], bool(self._matches[number])
+        return list(self.rules.block_reasons(item, self.entry(number), matches))
+
+    def exists(self, number: int) -> bool:
+        """Whether this number is an item of its own, which has not been deleted."""
+        return bool(self._firsts[number] == number) and not self.entry(number).deleted
+
+    def update(
+        self, ids: Sequence[str], entries: Sequence[tuple[int, Entry]], revision: int
+    ) -> None:
+        """Takes in the ids that come next by number, and the entries changed up to a revision."""
+        start = len(self)
+        # First, since one of the new ids may be the same as that of a forgotten item.
+        for number, entry in entries:
+            if entry.forgotten and number < start:
+                self._forget(number)
+        self._make_room(start + len(ids))
+        self.ids += ids
+        self._stored_ids += ids
+        for number in range(start, len(self)):
+            self._register(number)
+        for number, entry in entries:
+            if number < len(self):  # a newer item's entry is past `revision`, so it comes again
+                if entry.forgotten:
+                    self._forget(number)
+                self._stored[number] = entry
+                self._refresh(int(self._firsts[number]))
+        self.revision = revision
+
+    def expire(self) -> None:
+        while self._expiries and self._expiries[0][0] <= now():
+            self._apply_rules(heapq.heappop(self._expiries)[1])
+
+    def _register(self, number: int) -> None:
+        """Makes a stored id known, as an item of its own or as an alias of an earlier one."""
+        first = number
+        if item := self._stored_ids[number]:
+            first = self._numbers.setdefault(page_key(item, self.rules.own_sites), number)
+            self._numbers[item] = first
+        self._firsts[number], self._matches[number] = first, self.rules.patterns.covers(item)
+        if first != number:
+            self._aliases.setdefault(first, []).append(number)
+            self._refresh(first)
+        self._apply_rules(number)
+
+    def _forget(self, number: int) -> None:
+        members = self.members(int(self._firsts[number]))
+        for item in self.spellings(members[0]):
+            self._numbers.pop(item, None)
+            self._numbers.pop(page_key(item, self.rules.own_sites), None)
+        self._aliases.pop(members[0], None)
+        self._stored_ids[number] = ""
+        for member in members:
+            self._register(member)
+            self._refresh(int(self._firsts[member]))
+
+    def _apply_rules(self, number: int) -> None:
+        item, reasons = self.ids[number], self.block_reasons(number)
+        self.min_visitors[number] = (
+            0 if self.entry(number).listed else self.rules.min_visitors(item)
+        )
+        self.is_blocked[number] = bool(reasons) or self._firsts[number] != number
+        self.is_private[number] = not PRIVATE.isdisjoint(reasons)
+        self.is_unshowable[number] = "exclude_patterns" in reasons or (
+            "unconfirmed" in reasons and self.rules.is_foreign(item)
+        )
+
+    def _refresh(self, number: int) -> None:
+        old, entry = self.entry(number), self._stored.get(number, NO_ENTRY)
+        for alias in self._aliases.get(number, ()):
+            entry = entry.joined(self._stored.get(alias, NO_ENTRY))
+        self._entries[number] = entry
+        for tag in old.tags:
+            self.tagged[tag_key(tag)].discard(number)
+        for tag in entry.tags:
+            self.tagged[tag_key(tag)].add(number)
+        (self.boosted.add if entry.boost > 1 else self.boosted.discard)(number)
+        (self.unverified.add if entry.unverified else self.unverified.discard)(number)
+        if entry.expires and entry.expires != old.expires:
+            heapq.heappush(self._expiries, (entry.expires, number))
+        self.ids[number] = entry.spelling or self._stored_ids[number]
+        self.has_words[number] = bool(entry.shown_title or entry.has_text or entry.tags)
+        self.boosts[number] = entry.boost
+        self.published[number] = (entry.shown_published or 0) // 1000
+        self.listed[number] = (entry.listed or 0) // 1000
+        self.first_seen[number] = (entry.first_seen or 0) // 1000
+        self._apply_rules(number)
+
+    def _make_room(self, size: int) -> None:
+        if size > (room := len(self.boosts)):
+            more = (0, max(size - room, room // 4))
+            for name, value in _COLUMNS.items():
+                setattr(self, name, np.pad(getattr(self, name), more, constant_values=value))

@@ -1,0 +1,158 @@
+"""What a caller may ask of a list or a prediction, and what comes back."""
+
+import builtins
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta
+
+from eigenlink.domain.events import Rejection
+from eigenlink.domain.items import Tag
+from eigenlink.domain.keys import Token
+from eigenlink.domain.settings import Days
+
+MAX_PAGE = 200
+MAX_DEPTH = 500
+MAX_ITEMS = 1000
+
+Id = str | int
+Kind = Literal["recommended", "similar", "popular", "onboarding", "search"]
+Method = Annotated[
+    Literal["blend", "svd", "neighbours"],
+    Meta(description="The default, or one of the thesis's two recommenders."),
+]
+Count = Annotated[int, Meta(ge=1, le=MAX_PAGE, description="How many items.")]
+Items = Annotated[list[Id], Meta(max_length=MAX_ITEMS)]
+Tags = Annotated[list[Tag], Meta(max_length=50)]
+Likers = Annotated[list[Id], Meta(max_length=200)]
+Group = Annotated[list[Id], Meta(min_length=1, max_length=20)]
+Cursor = Annotated[str, Meta(max_length=3000)]
+
+
+def _doc(description: str) -> Meta:
+    return Meta(description=description)
+
+
+class ForVisitor(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    user: Id | None = None
+    token: Token = None
+    history: Annotated[
+        Items | None, _doc("Items to use in place of a stored user; nothing is stored.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.user is not None and self.history is not None:
+            raise ValueError("history stands in place of a stored user: give user or history")
+
+
+class ListQuery(ForVisitor, kw_only=True):
+    """The fields that every list takes."""
+
+    kind: ClassVar[Kind]
+
+    n: Count = 10
+    item: Annotated[Id | None, _doc("The page being read now; it is left out.")] = None
+    events: Annotated[msgspec.Raw, _doc("Events to record first.")] = msgspec.field(
+        default_factory=msgspec.Raw
+    )
+    among: Annotated[Items | None, _doc("Rank just these items.")] = None
+    exclude: Annotated[Items | None, _doc("Leave these items out.")] = None
+    tag: Annotated[Tags | None, _doc("Items with all of these tags.")] = None
+    any_tag: Annotated[Tags | None, _doc("Items with any of these tags.")] = None
+    not_tag: Annotated[Tags | None, _doc("Items with none of these tags.")] = None
+    liked_by: Annotated[Likers | None, _doc("Secret: items that one of these users liked.")] = None
+    max_age: Annotated[Days | None, _doc("Items published or first seen within these days.")] = None
+    placement: Annotated[
+        str, Meta(min_length=1, max_length=64, description="A name for this spot on the site.")
+    ] = "default"
+    include_seen: Annotated[bool, _doc("Allow visited items.")] = False
+    diversity: Annotated[float, Meta(ge=0, le=1, description="Trade score for variety.")] = 0
+    cursor: Annotated[Cursor | None, _doc("An earlier answer's `next`.")] = None
+    explain: Annotated[bool, _doc("Add `because` to each item.")] = False
+    details: Annotated[bool, _doc("Add each item's title, tags and image.")] = False
+
+
+class RecommendationsQuery(ListQuery, kw_only=True):
+    kind = "recommended"
+
+    users: Annotated[Group | None, _doc("Secret: one list for this group.")] = None
+    method: Method = "blend"
+
+    def __post_init__(self) -> None:
+        if (self.user, self.history, self.users).count(None) < 2:
+            raise ValueError("a list is for one of user, history and users")
+
+
+class SimilarQuery(ListQuery, kw_only=True):
+    kind = "similar"
+
+    item: Annotated[Id, _doc("The item that the others should be like.")]
+    method: Method = "blend"
+
+
+class PopularQuery(ListQuery, kw_only=True):
+    kind = "popular"
+
+    by: Literal["visits", "rating"] = "visits"
+
+
+class OnboardingQuery(ListQuery, kw_only=True):
+    kind = "onboarding"
+
+
+class SearchQuery(ListQuery, kw_only=True):
+    kind = "search"
+
+    q: Annotated[str, Meta(min_length=1, max_length=1000, description="The words to look for.")]
+
+
+class PredictionsQuery(ForVisitor, kw_only=True):
+    items: Annotated[
+        Items | None, _doc("The items to predict. Without them, the best unrated ones.")
+    ] = None
+    item: Annotated[Items | None, _doc("The same as `items`, as a query spells it.")] = None
+    n: Count = 10
+    method: Method = "blend"
+
+
+class Link(msgspec.Struct, omit_defaults=True, gc=False):
+    item: str
+    score: float
+    because: list[str] | msgspec.UnsetType = msgspec.UNSET
+    title: str | msgspec.UnsetType | None = msgspec.UNSET
+    tags: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
+    image: str | msgspec.UnsetType | None = msgspec.UNSET
+
+
+SourceName = Literal[
+    "personal", "popular", "similar", "live", "text", "rating", "onboarding", "search"
+]
+PredictionSource = Literal["personal", "popular", "unrated-item", "no-ratings"]
+
+
+class Links(msgspec.Struct, omit_defaults=True):
+    items: builtins.list[Link]
+    source: SourceName
+    model: str | None
+    list: Annotated[str, _doc("Send it with an event that this list led to.")]
+    next: Annotated[str | None, _doc("The `cursor` for the next page.")]
+    note: Annotated[str | None, _doc("Why the list is short.")] = None
+    rejected: Annotated[
+        builtins.list[Rejection] | None, _doc("With `events`: those that were refused.")
+    ] = None
+    titles: Annotated[
+        dict[str, str] | None, _doc("With `explain` and `details`: for `because`.")
+    ] = None
+
+
+class PredictedRating(msgspec.Struct, gc=False):
+    item: str
+    rating: float
+    low: float
+    high: float
+    source: PredictionSource
+
+
+class Predictions(msgspec.Struct):
+    items: list[PredictedRating]
+    model: str | None

@@ -1,1 +1,0 @@
-"""Answers for a visitor: lists and predicted ratings. The API and the workers share this code."""

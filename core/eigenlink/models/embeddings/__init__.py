@@ -1,0 +1,1 @@
+"""The SVD feature space: items' embeddings and neighbours, and folding users in by r·V."""

@@ -1,0 +1,1 @@
+"""Counts that are current to the last event: visitors, popularity and transitions."""

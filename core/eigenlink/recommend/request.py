@@ -1,0 +1,40 @@
+"""What the pipeline is asked for. Items are given by their numbers in the catalogue."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from eigenlink.domain.queries import Kind
+
+
+class Conditions(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What an item must be like, whoever asks. The fields are those of `ListQuery`."""
+
+    max_age: float | None = None
+    tag: Sequence[str] | None = None
+    any_tag: Sequence[str] | None = None
+    not_tag: Sequence[str] | None = None
+
+
+class Request(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Everything that shapes a list, apart from the site and the visitor.
+
+    A cached list is used only for an equal request, so a new field needs no change to the cache.
+    """
+
+    kind: Kind = "recommended"
+    n: int = 10
+    item: int | None = None  # the context item: the page that is being read
+    method: str = "blend"
+    by: str = "visits"
+    q: str = ""
+    conditions: Conditions = Conditions()
+    among: Sequence[int] | None = None
+    liked: Sequence[int] | None = None  # by the users in `liked_by`
+    exclude: Sequence[int] = ()
+    include_seen: bool = False
+    include_disliked: bool = False
+    diversity: float = 0
+    explain: bool = False
+    public: bool = False  # the caller has only the public key
+    seed: int = 0  # keeps a visitor's random choices the same from page to page; 0 for none

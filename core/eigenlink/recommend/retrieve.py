@@ -1,0 +1,79 @@
+"""Retrieval: ever wider sets of candidates. The first is nearly always enough."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+import numpy as np
+
+from eigenlink.models.events import NO_ITEMS, Ints
+from eigenlink.models.interface import FixedScores, Scorer
+from eigenlink.models.linalg import top
+from eigenlink.recommend.filter import allowed, eligible, every_match, is_narrow
+from eigenlink.recommend.request import Request
+from eigenlink.recommend.snapshot import Snapshot
+from eigenlink.recommend.sources import Source
+from eigenlink.recommend.visitor import Visitor
+
+SHORTLIST = 500
+MOST_BOOSTED = 100
+
+
+def retrieve(
+    snapshot: Snapshot, visitor: Visitor, request: Request, source: Source
+) -> Iterator[tuple[Ints, Scorer]]:
+    """Sets of distinct items, each with the scorer that orders it.
+
+    1. The scorer's own candidates, with the extra ones.
+    2. The same with a shortlist of items that pass the filters, so that a filtered list is personal.
+    3. Every item, in the order of the fallback scorer.
+    """
+    scorer, fallback = source.scorer, source.fallback
+    if isinstance(scorer, FixedScores) or fallback is None:
+        yield scorer.candidates, scorer  # it has no score for any other item
+    else:
+        extras = [find(snapshot, visitor, request) for find in EXTRA_CANDIDATES]
+        candidates = _union(scorer.candidates, *extras)
+        if len(scorer.candidates) and not is_narrow(snapshot, request):
+            yield candidates, scorer
+        yield _union(candidates, shortlist(snapshot, visitor, request, fallback)), scorer
+    if fallback:
+        yield every_match(snapshot, request), fallback
+
+
+def shortlist(snapshot: Snapshot, visitor: Visitor, request: Request, scorer: Scorer) -> Ints:
+    """The scorer's best few hundred items that pass the filters, with no pass over the catalogue."""
+
+    def best(items: Ints, count: int) -> Ints:
+        return items[top(scorer.scores(items) * snapshot.catalogue.boosts[items], count)]
+
+    def build() -> Ints:
+        items = every_match(snapshot, request)
+        return best(eligible(snapshot, request.conditions, items), SHORTLIST)
+
+    if request.among is not None or request.liked is not None:
+        named = allowed(snapshot, visitor, request, every_match(snapshot, request))
+        return best(named, max(2 * SHORTLIST, len(request.among or ())))
+    key = type(scorer), msgspec.msgpack.encode(request.conditions)
+    kept = snapshot.shortlists.get(key, build, snapshot.counts.added)
+    return np.union1d(kept, np.array(snapshot.counts.touched, np.intp))
+
+
+def _boosted(snapshot: Snapshot, visitor: Visitor, request: Request) -> Ints:
+    def build() -> Ints:
+        items = np.array(sorted(snapshot.catalogue.boosted), np.intp)
+        return items[top(snapshot.catalogue.boosts[items], MOST_BOOSTED)]
+
+    return snapshot.shortlists.get("boosted", build) if snapshot.catalogue.boosted else NO_ITEMS
+
+
+def _seen(snapshot: Snapshot, visitor: Visitor, request: Request) -> Ints:
+    is_wanted = request.include_seen and request.kind == "recommended"
+    return visitor.evidence.items[-SHORTLIST:] if is_wanted else NO_ITEMS
+
+
+# These find the items that a scorer would not propose by itself.
+EXTRA_CANDIDATES: tuple[Callable[[Snapshot, Visitor, Request], Ints], ...] = (_boosted, _seen)
+
+
+def _union(distinct: Ints, *others: Ints) -> Ints:
+    return np.unique(np.concatenate((distinct, *others))) if any(map(len, others)) else distinct

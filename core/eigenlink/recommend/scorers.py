@@ -1,0 +1,85 @@
+"""The scorers that are no model of their own: popularity, ratings, groups and search."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenlink.models.events import NO_ITEMS, Floats, Ints
+from eigenlink.models.interface import FixedScores, Scorer, ranked_candidates
+from eigenlink.models.model import Model
+from eigenlink.recommend.filter import allowed
+from eigenlink.recommend.request import Request
+from eigenlink.recommend.snapshot import Snapshot
+from eigenlink.recommend.visitor import Visitor
+
+GROUP_CANDIDATES = 500
+LOW_RATING = 0.4  # of the way up the scale
+SEARCH_DEPTH = 1000
+PERSONALISED_MATCHES = 500
+SEARCH_TASTE = 0.2  # the most that a visitor's taste adds to a match's score
+
+
+class Popularity(NamedTuple):
+    snapshot: Snapshot
+    candidates: Ints = NO_ITEMS
+
+    def scores(self, items: Ints) -> Floats:
+        # The small start gives a boost something to act on, in an item that nobody has visited.
+        return self.snapshot.counts.recent_popularity(items) + 0.01
+
+
+class BestRated(NamedTuple):
+    """Shrunk mean ratings. Items that have none come last, the most popular first."""
+
+    snapshot: Snapshot
+    model: Model
+    candidates: Ints = NO_ITEMS
+
+    def scores(self, items: Ints) -> Floats:
+        means, popularity = self.model.ratings.item_scores, Popularity(self.snapshot).scores(items)
+        known = np.where(items < len(means), means.take(items, mode="clip"), np.nan)
+        last = min(self.snapshot.settings.rating_scale[0], np.nanmin(known, initial=np.inf))
+        return np.where(np.isnan(known), last - 1 / (1 + popularity), known)
+
+
+class LeastMisery:
+    """For a group: the harmonic mean of the members' scores, which the lowest one dominates."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        model: Model,
+        members: Sequence[Visitor],
+        scorers: Sequence[Scorer],
+    ) -> None:
+        low, high = snapshot.settings.rating_scale
+        self._ratings, self._low_rating = model.ratings, low + LOW_RATING * (high - low)
+        self._members = [*zip((member.evidence for member in members), scorers, strict=True)]
+        share = GROUP_CANDIDATES // len(members)
+        favourites = [ranked_candidates(scorer).items[:share] for scorer in scorers]
+        self.candidates = np.unique(np.concatenate(favourites))
+
+    def scores(self, items: Ints) -> Floats:
+        misery = np.zeros(len(items))
+        for history, scorer in self._members:
+            liking = np.maximum(scorer.scores(items), 1e-9)
+            if self._ratings.rated and not np.isnan(history.ratings).all():
+                liking[self._ratings.predict(history, items).ratings < self._low_rating] *= 1e-3
+            misery += 1 / liking
+        return len(self._members) / misery
+
+
+def search_matches(snapshot: Snapshot, visitor: Visitor, request: Request) -> FixedScores:
+    """The items that match the query, with the leading ones adjusted to the visitor's taste."""
+    for depth in SEARCH_DEPTH, len(snapshot.catalogue):
+        items, scores = snapshot.text.search(request.q, depth, snapshot.fresh_texts)
+        if len(items) < depth or len(allowed(snapshot, visitor, request, items)) >= request.n:
+            break
+    has_words = snapshot.catalogue.has_words[items]  # the index may hold a withdrawn title
+    items, scores = items[has_words], scores[has_words]
+    if snapshot.model and len(visitor.evidence.items) and len(items):
+        scorer = snapshot.model.ranker.scorer(visitor.evidence, snapshot.counts, visitor.embedding)
+        taste = np.sqrt(scorer.scores(items[:PERSONALISED_MATCHES]))
+        scores[:PERSONALISED_MATCHES] *= 1 + SEARCH_TASTE * taste / (taste.max() or 1)
+    return FixedScores(items, scores)

@@ -1,0 +1,1 @@
+"""Backups: the file's format, taking one and restoring one."""

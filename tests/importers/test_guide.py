@@ -1,0 +1,64 @@
+"""Runs the commands of docs/guide.md as they are written, but for the port."""
+
+import json
+import random
+import re
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from tests.importers.test_websites import GOOGLE, hit
+from tests.support.processes import Running, free_port
+from tests.support.traffic import TOPICS, page, topic_of
+
+GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
+
+
+@pytest.fixture
+def website(write):
+    """Visitors keep to one topic. Each topic's page 4 is new, and /jazz/0 is gone."""
+    rng = random.Random(0)
+    lines = [
+        hit(f"/{TOPICS[visitor % 4]}/{number}", second=second, client=f"192.0.2.{visitor}")
+        for visitor in range(200)
+        for second, number in enumerate(rng.sample(range(12), 5))
+    ]
+    write("".join(lines[:500]), "access.log.1.gz")
+    write(
+        "".join([*lines[500:], hit("/a.css"), hit("/jazz/0", 404, 59, agent=GOOGLE)]), "access.log"
+    )
+    for topic in TOPICS:
+        for number in range(1, 12):
+            day = date.today() if number == 4 else date(2025, 1, 1)
+            html = f'<title>{topic} {number}</title><time datetime="{day}"></time>'
+            write(html, f"public/{topic}/{number}/index.html")
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("curl", "openssl"))), reason="needs curl, openssl")
+def test_the_guide_goes_from_a_log_to_filtered_lists(website, tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL)
+    script = "trap 'kill $(jobs -p); wait' EXIT\n" + "".join(blocks)
+    script = script.replace("8000", str(free_port()))
+    with Running(["bash", "-ec", script], cwd=tmp_path) as shell:
+        assert shell.process.wait(120) == 0
+        output = shell.output
+
+    assert "an asset, not a page (line 501)" in output
+    assert "Stored 1,000 new events and 44 items. Hid 1 missing or moved page." in output
+    answers = [
+        json.JSONDecoder().raw_decode(output, found.start())[0]["items"]
+        for found in re.finditer(r'\{"items"', output)
+    ]
+    similar, personal, tagged, recent, ranked, after_hiding = (
+        [link["item"].rstrip("/") for link in links] for links in answers
+    )
+    assert [link["title"].split()[0] for link in answers[0]] == ["jazz"] * 3
+    assert page("jazz", 0) not in similar
+    assert list(map(topic_of, personal)) == ["chess"] * 3
+    assert tagged == [page("chess", 1), page("jazz", 1)]
+    assert recent[0] == page("chess", 4)
+    assert [item[-2:] for item in recent] == ["/4"] * 3
+    assert ranked == [page("chess", 3), page("bread", 3)]
+    assert after_hiding == [page("jazz", 1)]
