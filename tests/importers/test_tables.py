@@ -235,7 +235,7 @@ def test_guarded_text_starts_no_formula_and_reads_back(text):
 
 def test_a_log_is_in_order_of_time_and_counts_repeats_once(write):
     text = "user,item,rating,time\na,x,9,1767225660\nb,y,,1767225600\na,x,9,1767225660\na,x,1,\n"
-    log, users, items = read_log([write(text)])
+    log, users, items, _ = read_log([write(text)])
     assert (users, items) == (["a", "b"], ["x", "y"])
     assert log.users.tolist() == [0, 1, 0]
     assert log.times.tolist() == [1767225600, 1767225600, 1767225660]
@@ -243,7 +243,7 @@ def test_a_log_is_in_order_of_time_and_counts_repeats_once(write):
 
 
 def test_a_log_with_no_times_keeps_its_order_and_the_last_rating(write):
-    log, _, items = read_log([write("user,item,rating\na,y,3\na,x,2\na,y,5\na,y,4\n")])
+    log, _, items, _ = read_log([write("user,item,rating\na,y,3\na,x,2\na,y,5\na,y,4\n")])
     assert not log.times.any()
     assert [items[i] for i in log.items] == ["y", "x"]
     assert log.ratings.tolist() == [4, 2]

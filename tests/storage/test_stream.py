@@ -1,4 +1,4 @@
-"""The feed of steps, which keeps every process's live counts current."""
+"""The stream of interactions, which keeps every process's live counts current."""
 
 import random
 from collections import Counter
@@ -20,17 +20,19 @@ events = st.fixed_dictionaries(
 )
 
 
-def feed_of(site):
-    return np.frombuffer(b"".join(site.store.caches.look(0).feed), INTERACTION)
+def stream_of(site):
+    return np.frombuffer(b"".join(site.store.caches.read(0).stream), INTERACTION)
 
 
 @settings(max_examples=40)
 @given(batches=st.lists(st.lists(events, min_size=1, max_size=8), min_size=1, max_size=5))
-def test_the_script_makes_the_steps_that_a_refit_does(new_site, batches):
+def test_the_script_makes_the_interactions_that_a_refit_does(new_site, batches):
     api = new_site()
     for batch in batches:
         api.record(batch)
-    assert feed_of(api.site).tobytes() == first_interactions(read_site_log(api.site).log).tobytes()
+    assert (
+        stream_of(api.site).tobytes() == first_interactions(read_site_log(api.site).log).tobytes()
+    )
 
 
 def visitors(site):
@@ -42,21 +44,21 @@ def newcomer(api):
     return Sites(api.sites.database, api.sites.cache).get(api.name)
 
 
-def test_the_feed_keeps_steps_until_a_snapshot_holds_them(api):
+def test_the_stream_keeps_interactions_until_a_checkpoint_holds_them(api):
     rng = random.Random(0)
     items = [str(rng.randrange(50)) for _ in range(50_000)]
     api.record([{"user": f"v{n}", "item": item} for n, item in enumerate(items)])
     assert visitors(newcomer(api)) == Counter(items)
     api.recount()
     api.visit("late", "7")
-    assert len(feed_of(api.site)) < 50_000
+    assert len(stream_of(api.site)) < 50_000
     assert visitors(api.site) == visitors(newcomer(api)) == Counter([*items, "7"])
 
 
-def test_with_no_worker_the_feed_is_capped_and_a_recount_makes_up_for_it(api):
+def test_with_no_worker_the_stream_is_capped_and_a_recount_makes_up_for_it(api):
     api.visit("first", "a")
-    # As if a million steps had come since.
-    api.site.store.keyspace.write(("HINCRBY", "meta", "steps", 1_000_000))
+    # As if a million interactions had come since.
+    api.site.store.keyspace.write(("HINCRBY", "meta", "interactions", 1_000_000))
     api.visit("second", "a")
     assert api.site.store.jobs.counters().stream_has_gap
     api.recount()
@@ -76,7 +78,7 @@ def test_an_erasure_during_a_refit_is_counted_once(api, monkeypatch):
     assert api.get("/v1/items", item="/a")["visitors"] == 3
 
 
-def test_a_worker_keeps_the_feed_short_through_a_burst_and_then_counts_it_all(served):
+def test_a_worker_keeps_the_stream_short_through_a_burst_and_then_counts_it_all(served):
     served.api.configure(auto_refit=False)
     sent = 0
     with deployment(served.data_dir) as where:
@@ -87,9 +89,9 @@ def test_a_worker_keeps_the_feed_short_through_a_burst_and_then_counts_it_all(se
     wait_for(lambda: served.api.get("/v1/items", item="a")["visitors"] == sent)
 
 
-def test_no_page_is_withheld_because_the_feed_dropped_its_visits(api):
+def test_no_page_is_withheld_because_the_stream_dropped_its_visits(api):
     api.configure(max_age=1)
-    api.site.store.jobs.attend(60)
+    api.site.store.jobs.promise_recount(60)
     api.record([{"user": f"v{n}", "item": page} for n in range(3) for page in ("/a", "/b")])
     api.call("DELETE", "/v1/events", user="v0", item="/b")
     api.record([{"user": f"w{n}", "item": "/busy"} for n in range(50_000)])

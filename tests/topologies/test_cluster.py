@@ -4,6 +4,7 @@ import pytest
 from redis.crc import key_slot
 
 from eigenlink.errors import EigenlinkError
+from eigenlink.operations.sites import delete_site
 from eigenlink.replica import Sites
 from eigenlink.storage.redis.connection import Database
 from tests.support.clients import HttpClient, wait_for
@@ -66,7 +67,7 @@ def test_sites_spread_over_three_shards_and_move_between_them(fleet):
         move_slot("b", nodes[0], nodes[2], halfway)
     assert moving.events_of("halfway") == []
 
-    Sites(Database(fleet.url(nodes[1], kind="cluster")), fleet.folder).delete("a")
+    delete_site(Sites(Database(fleet.url(nodes[1], kind="cluster")), fleet.folder), "a")
     assert not keys_of(nodes[2], "a")
     assert keys_of(nodes[2], "b")
 

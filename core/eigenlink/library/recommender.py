@@ -119,7 +119,7 @@ class Recommender:
         Args:
             user: A user in the fitted events.
             n: How many items.
-            history: Items, oldest first, or a dict of items and ratings. They follow the user's own.
+            history: Items, oldest first, or a dict of items and ratings. They follow the user's.
             among: Rank just these items, whether or not they have been seen.
 
         Returns:

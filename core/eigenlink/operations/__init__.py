@@ -1,1 +1,1 @@
-"""One module for each use. The API, the workers and the commands reach storage only through these."""
+"""One module for each use. The API, the workers and the commands change a site only here."""

@@ -2,7 +2,7 @@
 
 The public key stands in a page's source and anonymous ids are free to mint, so what comes under it
 counts only once browsers on several networks say the same. An item that only they have reported
-is unverified (`Entry.unverified`) until networks agree on it, or the back end names enough visitors.
+is unverified until networks agree on it, or the back end names enough visitors.
 
 A page may greet its reader by name, so under either key an unlisted page's title counts only while
 `min_visitors` different visitors vouch for it.

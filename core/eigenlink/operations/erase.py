@@ -90,7 +90,7 @@ def keep_ages(site: SiteReplica, items: Ints) -> None:
 
 
 def lost_visitors(site: SiteReplica, old: list[Records], new: list[Records]) -> bytes:
-    """The interactions that take from each item the visitors that it loses by a change of histories."""
+    """The interactions that take from each item the visitors that it loses by this change."""
     before, after = (
         Counter(item for records in each for item in site.decoder.counted(records).tolist())
         for each in (old, new)

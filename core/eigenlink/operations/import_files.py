@@ -30,7 +30,7 @@ from eigenlink.operations.ingest import record
 from eigenlink.operations.settings import change_settings
 from eigenlink.replica import SiteReplica
 
-# Redis answers no visitor while it stores a call, and each API process then has its interactions to count.
+# Redis answers no visitor while it stores a call, and each API process must then count it.
 # So on a site that already serves a model, calls are small and take a third of the time at most.
 GENTLE_EVENTS, GENTLE_REST = 100, 2
 

@@ -24,7 +24,7 @@ def retrieve(
     """Sets of distinct items, each with the scorer that orders it.
 
     1. The scorer's own candidates, with the extra ones.
-    2. The same with a shortlist of items that pass the filters, so that a filtered list is personal.
+    2. The same with a shortlist of items that pass the filters, so a filtered list is personal.
     3. Every item, in the order of the fallback scorer.
     """
     scorer, fallback = source.scorer, source.fallback
@@ -41,7 +41,7 @@ def retrieve(
 
 
 def shortlist(snapshot: Snapshot, visitor: Visitor, request: Request, scorer: Scorer) -> Ints:
-    """The scorer's best few hundred items that pass the filters, with no pass over the catalogue."""
+    """The scorer's best few hundred items that pass the filters. It is seldom built anew."""
 
     def best(items: Ints, count: int) -> Ints:
         return items[top(scorer.scores(items) * snapshot.catalogue.boosts[items], count)]

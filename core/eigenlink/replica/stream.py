@@ -50,7 +50,7 @@ class StreamConsumer:
         return True
 
     def catch_up(self, read: SiteRead, catalogue: Catalogue) -> None:
-        """Interactions that the stream has dropped count as visitors now, and fully at a recount."""
+        """What the stream has dropped counts as visitors now, and fully after a recount."""
         self.counts.grow(len(catalogue))
         self.position, self.interactions = read.stream_end, read.interactions
         self.counts.rewind(now() // 1000)

@@ -1,6 +1,6 @@
 """Removing the keys of deleted, replaced and half-restored sites, from Redis and from its files.
 
-A keyspace is marked before it can become garbage, and unmarked only once Redis's files are rid of it.
+A keyspace is marked before it can become garbage, and unmarked once Redis's files are rid of it.
 So if a command is killed at any point, the next sweep finishes its work.
 """
 

@@ -1,4 +1,4 @@
-"""The state of a site's background work. An RQ job only says "look", so a lost job loses nothing."""
+"""The state of a site's background work. It is kept here, so a lost RQ job loses nothing."""
 
 import secrets
 import threading

@@ -169,7 +169,7 @@ def test_events_that_get_their_day_during_a_backup_count_once(api, backups):
     assert sum(day["events"] for day in backups.copy().get("/v1/stats")["days"]) == 2
 
 
-def test_spellings_and_the_feeds_quiet_and_withdrawn_steps_go_along(fitted, backups):
+def test_spellings_and_the_streams_special_interactions_go_along(fitted, backups):
     fitted.record([{"user": "crawler", "item": f"note-{n}"} for n in range(5010)])
     fitted.call("DELETE", "/v1/users", user="u1")
     fitted.site.store.items.change({JAZZ: {"spelling": f"{JAZZ}/"}})
@@ -179,8 +179,8 @@ def test_spellings_and_the_feeds_quiet_and_withdrawn_steps_go_along(fitted, back
         site.refresh()
     everything = np.arange(len(original.catalogue))
     assert copy.catalogue.entry(copy.catalogue.number(JAZZ)).spelling == f"{JAZZ}/"
-    assert (copy.live.visitors[everything] == original.live.visitors[everything]).all()
-    assert copy.live.recent_popularity(everything) == pytest.approx(
-        original.live.recent_popularity(everything), 1e-3
+    assert (copy.counts.visitors[everything] == original.counts.visitors[everything]).all()
+    assert copy.counts.recent_popularity(everything) == pytest.approx(
+        original.counts.recent_popularity(everything), 1e-3
     )
     assert copy.store.jobs.counters().rewrites == original.store.jobs.counters().rewrites == 1

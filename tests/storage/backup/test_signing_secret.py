@@ -2,9 +2,9 @@
 
 import json
 
+from eigenlink.domain import config
 from eigenlink.domain.times import now
 from eigenlink.operations.sites import rotate_signing_secret
-from eigenlink.storage import config
 from eigenlink.storage.backup.file import Backup
 from eigenlink.storage.backup.restoring import restore
 from tests.support.processes import run

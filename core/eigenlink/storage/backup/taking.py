@@ -125,7 +125,7 @@ def _with_one_model(stored: str, model: str) -> str:
 
 
 def _stream(keyspace: Keyspace, meta: dict[str, str]) -> Iterator[file.Interactions]:
-    """The interactions that the frozen counts lack. Any that are dropped meanwhile are counted again."""
+    """The interactions since the checkpoint. Any that are dropped meanwhile are counted again."""
     end, wanted = int(meta["feed_end"]), int(meta["steps"]) - int(meta.get("counted_steps", 0))
     while wanted > 0 and (entries := keyspace.run("stream_before", end, 50)):
         end, wanted = end - len(entries), wanted - sum(map(len, entries)) // INTERACTION_BYTES
