@@ -1,16 +1,53 @@
 """`python -m benchmarks`, from the repository's root, with nothing else running."""
 
+from pathlib import Path
+
 import click
 
-from benchmarks import ratios, width
+from benchmarks import accuracy, learn, ratings, ratios, tasks, width
+
+data_option = click.option(
+    "--data",
+    required=True,
+    envvar="BENCHMARK_DATA",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder of public data sets; see docs/benchmarks.md.",
+)
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def main(context: click.Context) -> None:
-    """Print the table of ratios to peers, or run one of the commands."""
-    if context.invoked_subcommand is None:
-        ratios.report()
+@click.group()
+def main() -> None:
+    """Measure Eigenlink's accuracy and speed."""
+
+
+@main.command("accuracy")
+@data_option
+@click.argument("names", nargs=-1, type=click.Choice(tasks.NAMES), metavar="[TASK]...")
+@click.option("--peers", is_flag=True, help="Also run the peers, each at its best setting.")
+def accuracy_command(data: Path, names: tuple[str, ...], peers: bool) -> None:
+    """Score these tasks, or all."""
+    accuracy.report(data, names or tasks.NAMES, peers)
+
+
+@main.command("speed")
+@data_option
+def speed_command(data: Path) -> None:
+    """Print the table of ratios to peers."""
+    ratios.report(data)
+
+
+@main.command("ratings")
+@data_option
+def ratings_command(data: Path) -> None:
+    """Measure the intervals of predicted ratings, and what onboarding gains."""
+    ratings.report(data)
+
+
+@main.command("learn")
+@data_option
+def learn_command(data: Path) -> None:
+    """Learn the ranker's starting weights, and write them into the source."""
+    learn.learn(data)
 
 
 @main.command("width")
@@ -26,4 +63,5 @@ def sites_command() -> None:
     width.report_many_sites()
 
 
-main()
+if __name__ == "__main__":
+    main()

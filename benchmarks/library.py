@@ -1,15 +1,8 @@
-"""The library's speed beside implicit's ALS, on one thread each.
-
-    python benchmarks/library.py [FILE]
-
-FILE holds events; the default is Gowalla's training set. implicit is in the `peers` extra.
-"""
+"""The library's speed beside implicit's ALS, on one thread each."""
 
 import importlib
-import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,12 +10,10 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from eigenlink import Recommender
-from eigenlink.importers import read_log
 from eigenlink.models.events import Log
 from eigenlink.models.linalg import visit_matrix
 
 Result = TypeVar("Result")
-GOWALLA = Path(__file__).resolve().parents[2] / "shared" / "data" / "gowalla-train.csv.gz"
 # Factors, alpha and regularisation: the grid that tunes ALS. The last is its best on Gowalla.
 GRID = [(f, a, r) for f in (16, 64, 256) for a, r in ((2, 10), (10, 10), (10, 100), (40, 30))]
 NEWCOMERS = 1000
@@ -51,8 +42,8 @@ def timings(log: Log) -> dict[str, Timing]:
     with threadpool_limits(1):
         model, fit = _timed(lambda: Recommender.fit(_columns(first)))
         model, refit = _timed(lambda: model.refit(_columns(known.take(added))))
-        _, tuning = _timed(lambda: [_als(matrix, *setting) and None for setting in GRID])
-        peer, peer_refit = _timed(lambda: _als(csr_matrix(visit_matrix(known)), *GRID[-1]))
+        _, tuning = _timed(lambda: [als(matrix, *setting) and None for setting in GRID])
+        peer, peer_refit = _timed(lambda: als(csr_matrix(visit_matrix(known)), *GRID[-1]))
         return {
             "A new user's top 10": new_user(model, peer, csr_matrix(visit_matrix(log))[newcomers]),
             "First fit": Timing(fit, tuning),
@@ -69,7 +60,7 @@ def new_user(model: Recommender, peer: Any, visits: csr_matrix) -> Timing:
     return Timing(ours / len(rows), theirs / len(rows))
 
 
-def _als(matrix: csr_matrix, factors: int, alpha: float, regularisation: float) -> Any:
+def als(matrix: csr_matrix, factors: int, alpha: float, regularisation: float) -> Any:
     from implicit.als import AlternatingLeastSquares
 
     als = AlternatingLeastSquares(
@@ -86,12 +77,3 @@ def _columns(log: Log) -> dict[str, Any]:
 def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
     began = time.process_time()
     return work(), time.process_time() - began
-
-
-def main(file: Path) -> None:
-    for name, timing in timings(read_log([file]).log).items():
-        print(f"{name}: {timing.ours:.3g} s against {timing.theirs:.3g} s, {timing.speedup:.1f}x")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else GOWALLA)

@@ -1,12 +1,5 @@
-"""Accuracy of ratings, onboarding and text, and the rating model's fit time beside Surprise's.
+"""The intervals of predicted ratings, what onboarding gains, and the time of a fit."""
 
-    python benchmarks/ratings.py [FOLDER]
-
-FOLDER holds the data sets as `NAME.csv.gz`. Surprise is in the `peers` extra.
-"""
-
-import csv
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,23 +8,25 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from eigenlink.importers import read_log
-from eigenlink.models.content import TextIndex
-from eigenlink.models.events import History, Ints, Log
+from benchmarks.accuracy import show
+from benchmarks.datasets import read
+from benchmarks.peers import trainset
+from eigenlink.models.events import Ints, Log
 from eigenlink.models.linalg import top
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.ratings import RatingModel
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 RATED_SETS = ("ml-latest-small", "movietweetings", "filmtrust")
 ASKED = 10
 
 
 def fit_speedup(log: Log, repeats: int = 3) -> float:
     """How many times quicker the rating model fits than Surprise's SVD with 60 epochs."""
-    peer, trainset = _surprise(log)
+    from surprise import SVD
+
+    peer, known = SVD(n_epochs=60, lr_all=0.007, reg_all=0.1, random_state=0), trainset(log)
     fits: tuple[Callable[[], object], ...] = (
-        lambda: peer.fit(trainset),
+        lambda: peer.fit(known),
         lambda: RatingModel.fit(log),
     )
     with threadpool_limits(1):
@@ -39,23 +34,16 @@ def fit_speedup(log: Log, repeats: int = 3) -> float:
     return float(theirs / ours)
 
 
-def accuracy(log: Log) -> dict[str, float]:
-    """RMSE on a random tenth of the ratings, and how many of them their intervals hold."""
+def interval_coverage(log: Log) -> float:
+    """The share of a hidden tenth of the ratings that their intervals hold."""
     hidden = np.random.default_rng(0).random(len(log)) < 0.1
     known, asked = log.take(~hidden), log.take(hidden)
     model, found = RatingModel.fit(known), np.empty((3, len(asked)))
     for user in np.unique(asked.users):
         rows = asked.users == user
         found[:, rows] = model.predict(known.history(known.users == user), asked.items[rows])
-    ratings, low, high = found.clip(log.ratings.min(), log.ratings.max())
-    peer, trainset = _surprise(known)
-    peer.fit(trainset)
-    theirs = [peer.predict(*pair).est for pair in zip(asked.users, asked.items, strict=True)]
-    return {
-        "RMSE": _rms(ratings - asked.ratings),
-        "Surprise's RMSE": _rms(theirs - asked.ratings),
-        "inside the interval": np.mean((low <= asked.ratings) & (asked.ratings <= high)),
-    }
+    _, low, high = found.clip(log.ratings.min(), log.ratings.max())
+    return float(np.mean((low <= asked.ratings) & (asked.ratings <= high)))
 
 
 def onboarding(log: Log) -> dict[str, float]:
@@ -88,40 +76,10 @@ def onboarding(log: Log) -> dict[str, float]:
     return {way: float(np.mean(squares) ** 0.5) for way, squares in misses.items()}
 
 
-def unvisited_items(log: Log, titles: list[str]) -> dict[str, float]:
-    """Hide all visits to a fifth of the items, and order those by title alone for each visitor."""
-    index, rng = TextIndex.fit(titles), np.random.default_rng(0)
-    by_user = np.split(log.items[log.users.argsort(kind="stable")], np.bincount(log.users).cumsum())
-    places: dict[str, list[Ints]] = {"text": [], "random order": []}
-    for hidden in np.array_split(rng.permutation(log.n_items), 5):
-        for items in by_user:
-            wanted, shown = np.isin(hidden, items), items[~np.isin(items, hidden)]
-            if wanted.any() and len(shown):
-                chance = rng.random(len(hidden))
-                by_text = index.suits(History.of(shown), hidden) + 1e-6 * chance
-                for name, scores in zip(places, (by_text, chance), strict=True):
-                    places[name].append(top(scores, len(hidden)).argsort()[wanted])
-    return {
-        f"{name}, in the first {n}": float(np.mean(np.concatenate(found) < n))
-        for name, found in places.items()
-        for n in (1, 5, 10)
-    }
-
-
 def _folds(log: Log) -> Iterator[tuple[Log, Ints]]:
     regulars = np.random.default_rng(0).permutation(np.flatnonzero(np.bincount(log.users) >= 30))
     for strangers in np.array_split(regulars, 5):
         yield log.take(~np.isin(log.users, strangers)), strangers
-
-
-def _surprise(log: Log) -> tuple[Any, Any]:
-    """Surprise's SVD at its most accurate on ml-latest-small, and the log as it wants it."""
-    from surprise import SVD, Dataset, Reader
-
-    source = Dataset(Reader(rating_scale=(log.ratings.min(), log.ratings.max())))
-    rows = zip(log.users.tolist(), log.items.tolist(), log.ratings.tolist(), log.times, strict=True)
-    peer = SVD(n_epochs=60, lr_all=0.007, reg_all=0.1, random_state=0)
-    return peer, source.construct_trainset(list(rows))
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -130,24 +88,7 @@ def _seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def _rms(errors: Any) -> float:
-    return float(np.sqrt(np.mean(np.square(errors))))
-
-
-def main(folder: Path) -> None:
-    def show(title: str, figures: dict[str, float]) -> None:
-        print(title, *(f"  {name:<32}{value:.3f}" for name, value in figures.items()), sep="\n")
-
+def report(data: Path) -> None:
     for name in RATED_SETS:
-        log = read_log([folder / f"{name}.csv.gz"]).log
-        show(name, accuracy(log) | onboarding(log))
-        if name == RATED_SETS[0]:
-            show(f"{name}, fit", {"times as fast as Surprise": fit_speedup(log)})
-    log, _, item_ids = read_log([folder / "msweb-train.csv.gz"])
-    with (folder / "msweb-items.csv").open(encoding="utf-8", newline="") as file:
-        titles = {row["item"]: row["title"] for row in csv.DictReader(file)}
-    show("msweb, unvisited items", unvisited_items(log, [titles[item] for item in item_ids]))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else DATA)
+        log = read(data, name).log
+        show(name, {"inside the interval": interval_coverage(log)} | onboarding(log))

@@ -16,6 +16,7 @@ from eigenlink.evaluation.figures import Answers, figures, lift
 from eigenlink.evaluation.replay import Replay
 from eigenlink.evaluation.split import Split
 from eigenlink.models.baselines.registry import METHODS
+from eigenlink.models.content import NO_CONTENT
 from eigenlink.models.interface import FixedScores
 from eigenlink.operations import ingest
 from eigenlink.operations.settings import change_settings
@@ -39,7 +40,7 @@ def test_a_method_sees_nothing_of_the_future(log):
             assert list(counts.visitors) == list(np.bincount(log.items[:row], minlength=40))
             return FixedScores(np.arange(10), np.ones(10))
 
-    replay = Replay(split, Catalogue.unrestricted(log.n_items))
+    replay = Replay(split, Catalogue.unrestricted(log.n_items), NO_CONTENT)
     assert len(list(replay.lists(Witness()))) == len(split.lists.rows) > 100
 
 

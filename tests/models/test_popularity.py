@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eigenlink.models.graph import EDGE, PER_KIND
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
 from eigenlink.models.popularity.interactions import first_interactions
-from eigenlink.models.popularity.transitions import FULL, NEXT, PER_KIND, TRANSITION
+from eigenlink.models.popularity.transitions import FULL, NEXT
 from tests.models.planted import counts_of, log_of, repacked
 
 EVENTS = st.lists(
@@ -88,7 +89,7 @@ def test_a_hubs_transitions_stay_bounded_and_keep_the_most_used():
         log_of(users.repeat(2), np.c_[0 * users, following].ravel())
     ):
         counts.add(interaction[None])
-    assert len(counts.transitions.leaving([0])[0]) <= FULL // TRANSITION.itemsize
+    assert len(counts.transitions.leaving([0])[0]) <= FULL // EDGE.itemsize
     stored = transitions_from(LiveCounts(counts.frozen()), 0)
     assert (len(stored), stored[1, NEXT]) == (PER_KIND, 300)
 

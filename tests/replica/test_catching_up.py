@@ -4,7 +4,8 @@ import threading
 
 import pytest
 
-from eigenlink.replica import backlog, texts
+from eigenlink.models.content import ContentModel
+from eigenlink.replica import backlog
 from eigenlink.storage.caches import Caches
 from tests.support.clients import LocalClient, api_process, wait_for
 from tests.support.traffic import page
@@ -18,14 +19,14 @@ def served_api(fitted, monkeypatch):
 
 
 def test_long_texts_are_embedded_outside_the_request(served_api, monkeypatch):
-    in_request, embedded = [], texts.embedded
+    in_request, describe = [], ContentModel.describe
 
-    def counted(some, embedder):
+    def counted(model, some):
         if threading.current_thread() is threading.main_thread():
             in_request.extend(some)
-        return embedded(some, embedder)
+        return describe(model, some)
 
-    monkeypatch.setattr(texts, "embedded", counted)
+    monkeypatch.setattr(ContentModel, "describe", counted)
     filler = " ".join(f"word{n}" for n in range(600))
     served_api.put(*({"item": f"/{n}", "title": f"id{n}", "text": filler} for n in range(200)))
     assert len(served_api.links(user="u0", item=page("jazz", 0))) == 10

@@ -58,7 +58,7 @@ def test_the_stream_keeps_interactions_until_a_checkpoint_holds_them(api):
 def test_with_no_worker_the_stream_is_capped_and_a_recount_makes_up_for_it(api):
     api.visit("first", "a")
     # As if a million interactions had come since.
-    api.site.store.keyspace.write(("HINCRBY", "meta", "interactions", 1_000_000))
+    api.site.store.keyspace.write(("HINCRBY", "meta", "steps", 1_000_000))
     api.visit("second", "a")
     assert api.site.store.jobs.counters().stream_has_gap
     api.recount()

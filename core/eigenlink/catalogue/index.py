@@ -58,11 +58,12 @@ class Catalogue:
         self._expiries: list[tuple[int, int]] = []
 
     @classmethod
-    def unrestricted(cls, size: int) -> Self:
+    def unrestricted(cls, size: int, with_words: Sequence[int] = ()) -> Self:
         """This many items with no ids, all of which may be shown."""
         catalogue = cls(Settings(exclude_patterns=()))
         catalogue._make_room(size + 1)  # a blocked item stands for those that are unknown
         catalogue.ids, catalogue.is_blocked[:size] = [""] * size, False
+        catalogue.has_words[list(with_words)] = True
         return catalogue
 
     def __len__(self) -> int:

@@ -45,6 +45,8 @@ def evaluate(
     from eigenlink.evaluation.comparison import compare
     from eigenlink.evaluation.tables import summary, tables
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
+    from eigenlink.models.content import NO_CONTENT, Content
+    from eigenlink.replica.content import fit_content
     from eigenlink.replica.histories import read_site_log
 
     if report and not report.parent.is_dir():
@@ -52,10 +54,12 @@ def evaluate(
     with progress_bar() as progress:
         if file:
             log, _, _, catalogue = log_of_file(file, options)
+            content = NO_CONTENT
         else:
             with opened(data_dir, site_name) as (site, _):
                 log, catalogue = read_site_log(site).log, site.catalogue
-        result = compare(log, methods, progress, catalogue)
+                content = Content(fit_content(site.store.items, catalogue))
+        result = compare(log, methods, progress, catalogue, content)
     if report:
         from eigenlink.evaluation.report import html_report
 

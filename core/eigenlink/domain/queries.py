@@ -14,6 +14,7 @@ from eigenlink.domain.settings import Days
 MAX_PAGE = 200
 MAX_DEPTH = 500
 MAX_ITEMS = 1000
+MAX_DAYS = 366
 
 Id = str | int
 Kind = Literal["recommended", "similar", "popular", "onboarding", "search"]
@@ -37,12 +38,8 @@ class ForVisitor(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     user: Id | None = None
     token: Token = None
     history: Annotated[
-        Items | None, _doc("Items to use in place of a stored user; nothing is stored.")
+        Items | None, _doc("Items that follow the user's own, or stand alone; nothing is stored.")
     ] = None
-
-    def __post_init__(self) -> None:
-        if self.user is not None and self.history is not None:
-            raise ValueError("history stands in place of a stored user: give user or history")
 
 
 class ListQuery(ForVisitor, kw_only=True):
@@ -65,7 +62,11 @@ class ListQuery(ForVisitor, kw_only=True):
     placement: Annotated[
         str, Meta(min_length=1, max_length=64, description="A name for this spot on the site.")
     ] = "default"
-    include_seen: Annotated[bool, _doc("Allow visited items.")] = False
+    include_seen: Annotated[bool, _doc("Rank seen items too, by the chance of a return.")] = False
+    only_seen: Annotated[
+        Annotated[str, Meta(max_length=100)] | None,
+        _doc("Only items on which the user has an event of this type, likeliest first."),
+    ] = None
     diversity: Annotated[float, Meta(ge=0, le=1, description="Trade score for variety.")] = 0
     cursor: Annotated[Cursor | None, _doc("An earlier answer's `next`.")] = None
     explain: Annotated[bool, _doc("Add `because` to each item.")] = False
@@ -79,8 +80,8 @@ class RecommendationsQuery(ListQuery, kw_only=True):
     method: Method = "blend"
 
     def __post_init__(self) -> None:
-        if (self.user, self.history, self.users).count(None) < 2:
-            raise ValueError("a list is for one of user, history and users")
+        if self.users and (self.user, self.history, self.only_seen) != (None, None, None):
+            raise ValueError("a list for users takes no user, history or only_seen")
 
 
 class SimilarQuery(ListQuery, kw_only=True):
@@ -93,7 +94,14 @@ class SimilarQuery(ListQuery, kw_only=True):
 class PopularQuery(ListQuery, kw_only=True):
     kind = "popular"
 
-    by: Literal["visits", "rating"] = "visits"
+    by: Literal["visits", "rating", "published"] = "visits"
+    days: Annotated[
+        Annotated[float, Meta(gt=0, le=MAX_DAYS)] | None, _doc("Most visitors in this many days.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.days and self.by != "visits":
+            raise ValueError(f"days counts visitors; with by={self.by}, use max_age")
 
 
 class OnboardingQuery(ListQuery, kw_only=True):
@@ -125,7 +133,7 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 SourceName = Literal[
-    "personal", "popular", "similar", "live", "text", "rating", "onboarding", "search"
+    "personal", "popular", "similar", "live", "text", "rating", "published", "onboarding", "search"
 ]
 PredictionSource = Literal["personal", "popular", "unrated-item", "no-ratings"]
 

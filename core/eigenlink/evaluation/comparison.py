@@ -15,9 +15,11 @@ from eigenlink.evaluation.split import Split
 from eigenlink.models.baselines.registry import BASELINE, METHODS
 from eigenlink.models.baselines.shared import UnsuitableDataError
 from eigenlink.models.baselines.svd import RANK
+from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.events import Log
 from eigenlink.models.interface import ListMethod, RatingMethod
 from eigenlink.models.linalg import truncated_svd, visit_matrix
+from eigenlink.models.ranker import Ranker
 
 Answer = TypeVar("Answer")
 Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
@@ -57,10 +59,12 @@ def compare(
     names: Collection[str] = (),
     progress: Progress = lambda work, done: None,
     catalogue: Catalogue | None = None,
+    content: Content = NO_CONTENT,
 ) -> Evaluation:
     """Fit and question the named methods, or all, one at a time. The baseline always runs.
 
-    `catalogue` says which items a list may hold. By default, it may hold any.
+    `catalogue` says which items a list may hold. By default, it may hold any. `content` is what
+    they say of themselves.
     """
     if unknown := sorted(set(names) - set(METHODS)):
         raise InvalidError(f"there is no method {unknown[0]!r}; choose from {', '.join(METHODS)}")
@@ -71,7 +75,7 @@ def compare(
     catalogue = catalogue.under(msgspec.structs.replace(catalogue.rules.settings, max_age=None))
     log = log.take(~catalogue.is_unshowable[log.items])  # as a refit does
     split = Split.of(log)
-    replay, answers, rows = Replay(split, catalogue), {}, []
+    replay, answers, rows = Replay(split, catalogue, content), {}, []
     for turn, name in enumerate(chosen):
 
         def report(work: str, done: float, turn: int = turn) -> None:
@@ -115,7 +119,12 @@ def _run(name: str, split: Split, replay: Replay, report: Progress) -> tuple[Ans
         raise UnsuitableDataError(no_ratings)
     report("Fitting", 0)
     began = time.perf_counter()
-    model = method.model.fit(split.past)
+    is_ranker = method.model is Ranker
+    model = (
+        Ranker.fit(split.past, content=replay.content)
+        if is_ranker
+        else method.model.fit(split.past)
+    )
     seconds = time.perf_counter() - began
 
     def gathered(answers: Iterable[Answer], count: int, start: float) -> list[Answer]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenlink.catalogue.index import Catalogue
 from eigenlink.evaluation.split import Split
+from eigenlink.models.content import Content
 from eigenlink.models.interface import ListMethod, RatingMethod
 from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
@@ -25,8 +26,8 @@ LIST_LENGTH = 10
 class Replay:
     """The held-out events in order. As in the service, live counts move on and the fit does not."""
 
-    def __init__(self, split: Split, catalogue: Catalogue) -> None:
-        self._split, self._catalogue = split, catalogue
+    def __init__(self, split: Split, catalogue: Catalogue, content: Content) -> None:
+        self._split, self._catalogue, self.content = split, catalogue, content
         self._interactions, rows = first_interactions(split.log), first_interaction_rows(split.log)
         self._known = int(rows.searchsorted(split.cut))
         self._asked = rows.searchsorted(split.lists.rows).tolist()
@@ -36,7 +37,7 @@ class Replay:
         """Each question's list, filled up with -1 if too few items are eligible."""
         counts, known, request = LiveCounts(self._counts), self._known, Request(n=LIST_LENGTH)
         model = replace(Model.untrained(), ranker=method) if isinstance(method, Ranker) else None
-        snapshot, source = Snapshot(self._catalogue, counts, model), None
+        snapshot, source = Snapshot(self._catalogue, counts, model, self.content), None
         for due, history in zip(self._asked, self._split.lists.histories, strict=True):
             counts.add(self._interactions[known:due])
             known = due

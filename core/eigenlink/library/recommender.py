@@ -5,13 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import msgspec
 import numpy as np
 
 from eigenlink.catalogue.index import Catalogue
 from eigenlink.domain.queries import Id
 from eigenlink.errors import InvalidError
+from eigenlink.library.catalogue import read_catalogue
 from eigenlink.library.inputs import Ids, Values, extended
 from eigenlink.library.saved import Fitted, TrainingData
+from eigenlink.models.content import Content
 from eigenlink.models.events import Floats, History, Log
 from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import LiveCounts
@@ -53,17 +56,27 @@ class Recommender:
         counts = LiveCounts(fitted.counts)
         counts.grow(log.n_items + 1)  # the last position stands for every unknown item
         model = replace(Model.untrained(), ranker=fitted.ranker, ratings=fitted.ratings)
-        self._snapshot = Snapshot(Catalogue.unrestricted(log.n_items), counts, model)
+        catalogue = Catalogue.unrestricted(log.n_items, list(fitted.data.catalogue))
+        self._snapshot = Snapshot(catalogue, counts, model, Content(fitted.content))
         self._by_user = log.users.argsort(kind="stable")
         self._starts = np.append(0, np.bincount(log.users, minlength=log.n_users + 1).cumsum())
 
     @classmethod
-    def fit(cls, events: Any, *, values: Values = "visit", scale: Scale | None = None) -> Self:
+    def fit(
+        cls,
+        events: Any,
+        *,
+        catalogue: Any = (),
+        values: Values = "visit",
+        scale: Scale | None = None,
+    ) -> Self:
         """Fit the models to some events.
 
         Args:
             events: A data frame or a dict of columns, with `user` and `item`, and `time`, `rating`
                 and `weight` if you have them. Or a SciPy sparse matrix of users by items.
+            catalogue: A data frame, a dict of columns or a list of dicts, with `item`, and `title`,
+                `text` and `tags` if you have them. Its items need no event to be recommended.
             values: What a matrix holds: "visit", "rating" or "weight".
             scale: The lowest and the highest possible rating. By default, those in the events.
 
@@ -77,14 +90,17 @@ class Recommender:
             raise InvalidError(f"values must be 'visit', 'rating' or 'weight', not {values!r}")
         users, items = Ids(), Ids()
         log = extended(Log.empty(), events, values, users, items)
+        documents = msgspec.msgpack.encode(read_catalogue(catalogue, items))
+        log = replace(log, n_items=len(items.ids))
         ends = None if scale is None else [*map(float, scale)]
-        return cls(Fitted.fit(TrainingData(log, users.ids, items.ids, values, ends)))
+        return cls(Fitted.fit(TrainingData(log, users.ids, items.ids, values, ends, documents)))
 
-    def refit(self, events: Any, *, relearn: bool = False) -> Self:
+    def refit(self, events: Any, *, catalogue: Any = (), relearn: bool = False) -> Self:
         """Fit again with more events. This recommender stays as it is.
 
         Args:
             events: The new events, in any form that `fit` takes.
+            catalogue: New items, and items whose words have changed.
             relearn: Whether to train the ranker's weights anew, which takes longer.
 
         Returns:
@@ -98,8 +114,10 @@ class Recommender:
         if scale:
             ratings = np.append(log.ratings, scale)
             scale = [float(np.nanmin(ratings)), float(np.nanmax(ratings))]
-        data = replace(old, log=log, users=users.ids, items=items.ids, scale=scale)
-        return type(self)(Fitted.fit(data, self._fitted.ranker, relearn))
+        documents = msgspec.msgpack.encode(old.catalogue | read_catalogue(catalogue, items))
+        log = replace(log, n_items=len(items.ids))
+        data = TrainingData(log, users.ids, items.ids, old.values, scale, documents)
+        return type(self)(Fitted.fit(data, self._fitted, relearn))
 
     @property
     def holdout(self) -> Holdout | None:
@@ -139,7 +157,7 @@ class Recommender:
         """The items most like one item.
 
         Args:
-            item: An item in the fitted events.
+            item: An item in the fitted events or the catalogue.
             n: How many items.
 
         Returns:

@@ -9,11 +9,14 @@ import msgspec
 from eigenlink.domain.queries import Id
 from eigenlink.errors import InvalidError
 from eigenlink.library.inputs import Values
+from eigenlink.models.content import Content, ContentModel, Document
 from eigenlink.models.events import Log
 from eigenlink.models.packing import OutdatedModelError, assemble, pack, read_fields
 from eigenlink.models.popularity.counts import FrozenCounts
 from eigenlink.models.ranker import Ranker
 from eigenlink.models.ratings import RatingModel
+
+Documents = dict[int, Document]  # by item
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class TrainingData:
     items: list[Id]
     values: Values  # what a matrix holds
     scale: list[float] | None  # the lowest and the highest rating, if they were given
+    documents: bytes  # `Documents`, as MessagePack
+
+    @property
+    def catalogue(self) -> Documents:
+        return msgspec.msgpack.decode(self.documents, type=Documents)
 
 
 @dataclass(frozen=True)
@@ -33,12 +41,21 @@ class Fitted:
     ranker: Ranker
     ratings: RatingModel
     counts: FrozenCounts
+    content: ContentModel
 
     @classmethod
-    def fit(cls, data: TrainingData, previous: Ranker | None = None, retrain: bool = True) -> Self:
+    def fit(
+        cls, data: TrainingData, previous: "Fitted | None" = None, retrain: bool = True
+    ) -> Self:
+        if previous and previous.data.documents == data.documents:
+            content = previous.content
+        else:
+            items = sorted(catalogue := data.catalogue)
+            content = ContentModel.fit([catalogue[item] for item in items], items)
         scale = (data.scale[0], data.scale[1]) if data.scale else None
-        ranker = Ranker.fit(data.log, previous, retrain, scale=scale)
-        return cls(data, ranker, RatingModel.fit(data.log), FrozenCounts.of(data.log))
+        start = previous.ranker if previous else None
+        ranker = Ranker.fit(data.log, start, retrain, scale=scale, content=Content(content))
+        return cls(data, ranker, RatingModel.fit(data.log), FrozenCounts.of(data.log), content)
 
     def save(self, path: Path) -> None:
         partial = Path(f"{path}.partial")
@@ -62,4 +79,6 @@ class Fitted:
 def _format_1(stored: dict[str, Any]) -> TrainingData:
     low, high = stored["blend"]["lowest_rating"], stored["blend"]["highest_rating"]
     log = assemble(Log, stored["log"])
-    return TrainingData(log, stored["users"], stored["items"], "visit", [low, high])
+    return TrainingData(
+        log, stored["users"], stored["items"], "visit", [low, high], msgspec.msgpack.encode({})
+    )

@@ -1,11 +1,14 @@
 """The linear algebra that every method shares."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from eigenlink.models.events import Bools, Floats, Ints, Log
 
 BLOCK = 2**23  # the most numbers that a dense intermediate over users may hold
+PRODUCTS = 2**22  # in one block of rows of a sparse product
 OVERSAMPLING = 16
 ROUNDS = 5
 WARM_ROUNDS = 2
@@ -95,3 +98,30 @@ def _eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:
     values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
     real = values > values[0] * (NEGLIGIBLE**2 if gram.dtype == np.float32 else 1e-13)
     return values[real].astype(gram.dtype), vectors[:, real].astype(gram.dtype)
+
+
+def strongest_products(left: csr_array, right: csr_array, width: int) -> tuple[Ints, Floats]:
+    """The largest entries off the diagonal in each row of a product, falling, and their columns."""
+    size = left.shape[0]
+    columns = np.arange(size + 1, dtype=np.int32)[:, None].repeat(width, 1)
+    strengths = np.zeros(columns.shape, np.float32)
+    widest = 0
+    for row, others, values in _rows_of_product(left, right):
+        values[others == row] = 0
+        if len(values) > width:
+            best = values.argpartition(-width)[-width:]
+            others, values = others[best], values[best]
+        order = (-values).argsort()
+        columns[row, : len(order)], strengths[row, : len(order)] = others[order], values[order]
+        widest = max(widest, len(order))
+    return columns[:, :widest], strengths[:, :widest]
+
+
+def _rows_of_product(left: csr_array, right: csr_array) -> Iterator[tuple[int, Ints, Floats]]:
+    work = np.append(0, np.diff(right.indptr)[left.indices].cumsum())[left.indptr[:-1]]
+    firsts = np.flatnonzero(np.diff(work // PRODUCTS, prepend=-1)).tolist()
+    for first, end in zip(firsts, [*firsts[1:], left.shape[0]], strict=False):
+        block = left[first:end] @ right
+        bounds = block.indptr.tolist()
+        for row, start, stop in zip(range(first, end), bounds, bounds[1:], strict=False):
+            yield row, block.indices[start:stop], block.data[start:stop]

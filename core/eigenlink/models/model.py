@@ -9,12 +9,12 @@ from functools import cache
 from typing import Self
 
 from eigenlink.models.baselines.svd import PlainSvd
-from eigenlink.models.content import TextIndex
+from eigenlink.models.content import NO_CONTENT, ContentModel
 from eigenlink.models.events import Log
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.packing import OutdatedModelError, assemble, layout_of, read_fields
 from eigenlink.models.ranker import Ranker
-from eigenlink.models.ranker.features import FEATURE_NAMES
+from eigenlink.models.ranker.model import FEATURE_NAMES
 from eigenlink.models.ratings import RatingModel
 
 
@@ -24,9 +24,9 @@ class Model:
     ratings: RatingModel
     svd: PlainSvd
     onboarding: Onboarding
-    text: TextIndex
+    content: ContentModel
     sequence: int = 0  # of the last event that it was fitted on
-    catalogue: int = 0  # the revision of the catalogue whose words `text` holds
+    catalogue: int = 0  # the revision of the catalogue whose words `content` holds
     is_outdated: bool = False  # another release fitted it, and some parts have been left out
 
     @classmethod
@@ -36,7 +36,7 @@ class Model:
         log = Log.empty()
         ratings = RatingModel.fit(log)
         onboarding = Onboarding.fit(log, ratings)
-        return cls(Ranker.fit(log), ratings, PlainSvd.fit(log), onboarding, TextIndex.fit([]))
+        return cls(Ranker.fit(log), ratings, PlainSvd.fit(log), onboarding, NO_CONTENT.model)
 
     @classmethod
     def load(cls, data: mmap.mmap) -> Self:
@@ -47,7 +47,7 @@ class Model:
                 parts[name] = assemble(kinds[name], stored[name])
         if parts.keys() == kinds.keys():
             return cls(**parts)
-        if "text" not in parts:
+        if "content" not in parts:
             parts["catalogue"] = 0
         return replace(replace(cls.untrained(), **parts), is_outdated=True)
 

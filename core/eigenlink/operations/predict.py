@@ -16,7 +16,7 @@ from eigenlink.domain.queries import (
 from eigenlink.errors import InvalidError
 from eigenlink.models.events import Ints
 from eigenlink.operations.cache_entries import cached_user
-from eigenlink.operations.visitors import read_visitor
+from eigenlink.operations.visitors import item_numbers, read_visitor
 from eigenlink.recommend.predictions import Predictor
 from eigenlink.recommend.request import Request
 from eigenlink.replica import SiteReplica
@@ -26,9 +26,16 @@ def predict(site: SiteReplica, query: PredictionsQuery, public: bool = False) ->
     if query.items is not None and query.item is not None:
         raise InvalidError("give items or item, not both")
     read = site.refresh("" if query.user is None else user_id(query.user))
-    visitor = read_visitor(site, query, Request(method=query.method, public=public), read)
+    named = item_numbers(site, query.history or (), "history")
+    request = Request(history=named, method=query.method, public=public)
+    visitor = read_visitor(site, query, request, read)
     cached, factors = cached_user(site, read.cached_user), None
-    if cached and cached.revision == read.head.revision and visitor.evidence is visitor.history:
+    if (
+        cached
+        and cached.revision == read.head.revision
+        and visitor.evidence is visitor.history
+        and not named
+    ):
         factors = cached.rating_factors
     predictor = Predictor(site.snapshot(), visitor, query.method, factors)
 

@@ -13,7 +13,7 @@ from eigenlink.domain.tokens import Arm
 from eigenlink.models.events import NO_ITEMS
 from eigenlink.models.opinions import liked_items
 from eigenlink.operations.cache_entries import CachedList, cached_list, encode
-from eigenlink.operations.visitors import item_numbers, read_visitor
+from eigenlink.operations.visitors import item_numbers, items_with_event, read_visitor, type_number
 from eigenlink.recommend.filter import count_withheld, eligible
 from eigenlink.recommend.page import RankedList
 from eigenlink.recommend.pipeline import recommend
@@ -43,6 +43,10 @@ def answer_query(
         arm = Arm.OUTSIDE  # both arms get the same list, which would dilute the lift
     served = site.signer.read_cursor(query.cursor) if query.cursor else []
     request = _request(site, query, public, served, visitor_hash, arm)
+    if query.only_seen is not None:
+        seen = items_with_event(site, query, read)
+        among = seen if request.among is None else sorted({*seen} & {*request.among})
+        request = msgspec.structs.replace(request, among=among, include_seen=True)
 
     ranked = _from_cache(site, request, read)
     if ranked is None:
@@ -66,7 +70,7 @@ def answer_query(
         _add_details(site, links, ranked)
     if query.explain:
         _add_reasons(site, links, ranked, query.details)
-    if len(ranked.items) < request.n and query.kind != "search":
+    if len(ranked.items) < request.n and query.kind != "search" and query.only_seen is None:
         links.note = _why_short(site, query, request, read)
     return links
 
@@ -81,6 +85,8 @@ def check_query(site: SiteReplica, query: ListQuery) -> None:
             user_id(user, field)
     if query.item is not None:
         item_id(query.item)
+    if query.only_seen is not None:
+        type_number(site, query.only_seen)
     if query.cursor:
         site.signer.read_cursor(query.cursor)
 
@@ -99,6 +105,7 @@ def _request(
     fields |= {
         "n": min(query.n, MAX_DEPTH - len(served)),
         "item": None if query.item is None else next(iter(numbers([query.item], "item")), None),
+        "history": numbers(query.history, "history"),
         "conditions": msgspec.convert(query, Conditions, from_attributes=True),
         "among": None if query.among is None else numbers(query.among, "among"),
         "liked": None if query.liked_by is None else _liked_by(site, query.liked_by),
@@ -130,7 +137,8 @@ def _from_cache(site: SiteReplica, request: Request, read: SiteRead) -> RankedLi
 def _is_worth_caching(query: ListQuery, request: Request) -> bool:
     """Whether the same request is likely to come again, and depends on no other user's history."""
     is_personal = isinstance(query, RecommendationsQuery) and request.method == "blend"
-    return is_personal and not (query.item or query.events or query.cursor or query.liked_by)
+    is_one_off = query.item or query.history or query.events or query.cursor or query.only_seen
+    return is_personal and not (is_one_off or query.liked_by)
 
 
 def _add_details(site: SiteReplica, links: Links, ranked: RankedList) -> None:

@@ -11,6 +11,7 @@ from eigenlink.domain.fits import AgainstPrevious, Fit, HoldoutScores
 from eigenlink.domain.times import DAY, apart, now
 from eigenlink.errors import FullError, NotFoundError, UnavailableError
 from eigenlink.models.baselines.svd import PlainSvd
+from eigenlink.models.content import Content
 from eigenlink.models.model import MODEL_VERSION, Model
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.packing import pack
@@ -20,8 +21,8 @@ from eigenlink.models.ratings import RatingModel
 from eigenlink.operations.fold_in import index_users
 from eigenlink.operations.recount import count_afresh
 from eigenlink.replica import SiteReplica
+from eigenlink.replica.content import fit_content
 from eigenlink.replica.decoding import SiteLog
-from eigenlink.replica.texts import index_words
 from eigenlink.storage.caches import ACTIVE_USERS
 from eigenlink.storage.jobs import JobState, LastRefit, LastTraining
 from eigenlink.storage.site import SiteStore
@@ -114,12 +115,14 @@ def _fit_and_publish(
 
 def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool) -> Model:
     events, catalogue = read.log, site.catalogue
+    content = fit_content(site.store.items, catalogue, previous)
     ranker = Ranker.fit(
         events,
         previous.ranker if previous else None,
         retrain,
         scale=site.settings.rating_scale,
         newer=read.sequences > previous.sequence if previous else None,
+        content=Content(content),
     )
     ratings = RatingModel.fit(events)
     return Model(
@@ -127,7 +130,7 @@ def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool
         ratings=ratings,
         svd=PlainSvd.fit(events),
         onboarding=Onboarding.fit(events, ratings),
-        text=index_words(site.store.items, catalogue, previous),
+        content=content,
         sequence=int(read.sequences.max(initial=0)),
         catalogue=catalogue.revision,
     )
@@ -137,7 +140,8 @@ def _against_previous(previous: Model | None, new: Model, read: SiteLog) -> Agai
     if previous is None:
         return None
     newer = read.sequences > previous.sequence
-    return AgainstPrevious(*compare(read.log, newer, new.ranker, previous.ranker))
+    scores = compare(read.log, newer, new.ranker, previous.ranker, Content(new.content))
+    return AgainstPrevious(*scores)
 
 
 def _should_retrain(state: JobState) -> bool:

@@ -5,23 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from eigenlink.domain.ids import item_id, user_id
-from eigenlink.domain.queries import ForVisitor, Id
+from eigenlink.domain.queries import MAX_ITEMS, ForVisitor, Id, ListQuery
+from eigenlink.errors import InvalidError
 from eigenlink.models.baselines.neighbours import NEIGHBOURS
 from eigenlink.models.events import History
 from eigenlink.operations.cache_entries import cached_user
 from eigenlink.recommend.request import Request
 from eigenlink.recommend.visitor import SimilarUsers, Visitor
 from eigenlink.replica import SiteReplica
-from eigenlink.replica.histories import read_histories, read_history
+from eigenlink.replica.histories import read_histories, read_history, read_records
 from eigenlink.storage.caches import SiteRead
 
 
 def read_visitor(site: SiteReplica, query: ForVisitor, request: Request, read: SiteRead) -> Visitor:
     """`read` is the round trip that refreshed the site, with the query's user."""
     user = "" if query.user is None else user_id(query.user)
-    if query.history is not None:
-        history = History.of(item_numbers(site, query.history, "history"))
-        return _visitor(site, user, history, request, is_stored=False)
     if users := getattr(query, "users", None):
         names = list(dict.fromkeys(user_id(name, "users") for name in users))
         if histories := [each for each in read_histories(site, names) if len(each.items)]:
@@ -37,6 +35,24 @@ def item_numbers(site: SiteReplica, items: Iterable[Id], field: str) -> list[int
     """The numbers of those items that exist."""
     numbers = (site.catalogue.number(item_id(item, field)) for item in items)
     return [number for number in numbers if number is not None]
+
+
+def items_with_event(site: SiteReplica, query: ListQuery, read: SiteRead) -> list[int]:
+    """The latest items on which the visitor has an event of the type in `only_seen`."""
+    user = "" if query.user is None else user_id(query.user)
+    records = read_records(site, user, read.head)
+    of_type = records[records["type"] == type_number(site, query.only_seen)]
+    items: list[int] = site.decoder.history(of_type).items.tolist()
+    if query.only_seen == "visit":
+        items += item_numbers(site, query.history or (), "history")
+    return list(dict.fromkeys(reversed(items)))[:MAX_ITEMS]
+
+
+def type_number(site: SiteReplica, name: str | None) -> int:
+    if name not in site.config.types:
+        known = ", ".join(site.config.types)
+        raise InvalidError(f"only_seen: there is no event type {name!r}; this site has {known}")
+    return site.config.types.index(name)
 
 
 def nearest_users(
@@ -55,10 +71,8 @@ def nearest_users(
     return users, SimilarUsers([histories[other] for other in users], values)
 
 
-def _visitor(
-    site: SiteReplica, user: str, history: History, request: Request, is_stored: bool = True
-) -> Visitor:
-    visitor = Visitor.of(site, history, request, is_stored)
+def _visitor(site: SiteReplica, user: str, history: History, request: Request) -> Visitor:
+    visitor = Visitor.of(site, history, request)
     if request.method != "neighbours":
         return visitor
     # Similar items go by the context item alone, which is the end of the evidence.

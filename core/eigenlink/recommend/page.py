@@ -7,7 +7,6 @@ import numpy as np
 
 from eigenlink.domain.queries import SourceName
 from eigenlink.models.interface import Ranking
-from eigenlink.models.ranker.similarity import reasons
 from eigenlink.recommend.snapshot import Snapshot
 from eigenlink.recommend.visitor import Visitor
 
@@ -30,8 +29,7 @@ def add_to_page(page: RankedList, ranking: Ranking, n: int) -> None:
 
 
 def add_reasons(page: RankedList, snapshot: Snapshot, visitor: Visitor) -> None:
-    model, history = snapshot.model, visitor.evidence
-    if model and page.items and page.source != "popular" and len(history.items):
-        page.because = reasons(model.ranker, snapshot.counts, history, np.array(page.items))
+    if page.items and page.source != "popular" and len(visitor.evidence.items):
+        page.because = snapshot.similarity.reasons(visitor.evidence, np.array(page.items))
     else:
         page.because = [[] for _ in page.items]

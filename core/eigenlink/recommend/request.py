@@ -25,8 +25,10 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     kind: Kind = "recommended"
     n: int = 10
     item: int | None = None  # the context item: the page that is being read
+    history: Sequence[int] = ()  # items that follow the visitor's stored ones
     method: str = "blend"
     by: str = "visits"
+    days: float | None = None
     q: str = ""
     conditions: Conditions = Conditions()
     among: Sequence[int] | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from eigenlink.models.events import NO_ITEMS, Ints
 from eigenlink.models.interface import FixedScores, Scorer
 from eigenlink.models.linalg import top
+from eigenlink.models.ranker.similarity import DIVERSIFIED
 from eigenlink.recommend.filter import allowed, eligible, every_match, is_narrow
 from eigenlink.recommend.request import Request
 from eigenlink.recommend.snapshot import Snapshot
@@ -33,7 +34,8 @@ def retrieve(
     else:
         extras = [find(snapshot, visitor, request) for find in EXTRA_CANDIDATES]
         candidates = _union(scorer.candidates, *extras)
-        if len(scorer.candidates) and not is_narrow(snapshot, request):
+        enough = DIVERSIFIED if request.diversity else 1
+        if len(scorer.candidates) >= enough and not is_narrow(snapshot, request):
             yield candidates, scorer
         yield _union(candidates, shortlist(snapshot, visitor, request, fallback)), scorer
     if fallback:
@@ -53,7 +55,7 @@ def shortlist(snapshot: Snapshot, visitor: Visitor, request: Request, scorer: Sc
     if request.among is not None or request.liked is not None:
         named = allowed(snapshot, visitor, request, every_match(snapshot, request))
         return best(named, max(2 * SHORTLIST, len(request.among or ())))
-    key = type(scorer), msgspec.msgpack.encode(request.conditions)
+    key = type(scorer), request.days, msgspec.msgpack.encode(request.conditions)
     kept = snapshot.shortlists.get(key, build, snapshot.counts.added)
     return np.union1d(kept, np.array(snapshot.counts.touched, np.intp))
 

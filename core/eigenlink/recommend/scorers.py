@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenlink.catalogue.eligibility import dates_of
+from eigenlink.domain.times import now
 from eigenlink.models.events import NO_ITEMS, Floats, Ints
 from eigenlink.models.interface import FixedScores, Scorer, ranked_candidates
 from eigenlink.models.model import Model
+from eigenlink.models.popularity.timeline import DAY
 from eigenlink.recommend.filter import allowed
 from eigenlink.recommend.request import Request
 from eigenlink.recommend.snapshot import Snapshot
@@ -26,7 +29,32 @@ class Popularity(NamedTuple):
 
     def scores(self, items: Ints) -> Floats:
         # The small start gives a boost something to act on, in an item that nobody has visited.
-        return self.snapshot.counts.recent_popularity(items) + 0.01
+        return self.snapshot.counts.recent_popularity(items, self.snapshot.ranker.pace) + 0.01
+
+
+class MostVisited(NamedTuple):
+    """New visitors in the last days. Popularity settles ties."""
+
+    snapshot: Snapshot
+    days: float
+    candidates: Ints = NO_ITEMS
+
+    def scores(self, items: Ints) -> Floats:
+        counts, present = self.snapshot.counts, now() // 1000
+        totals = counts.windows.since(int(present - self.days * DAY), present, len(counts.visitors))
+        visitors = np.minimum(totals[items], counts.visitors[items])  # some may have been erased
+        return visitors + 0.01 * (1 - 1 / (1 + Popularity(self.snapshot).scores(items)))
+
+
+class Newest(NamedTuple):
+    """The date of publication, in days. Items with none come last, the last to arrive first."""
+
+    snapshot: Snapshot
+    candidates: Ints = NO_ITEMS
+
+    def scores(self, items: Ints) -> Floats:
+        days = dates_of(self.snapshot, items) / DAY
+        return np.where(self.snapshot.catalogue.published[items] > 0, days, days / 1000)
 
 
 class BestRated(NamedTuple):
@@ -49,12 +77,12 @@ class LeastMisery:
     def __init__(
         self,
         snapshot: Snapshot,
-        model: Model,
         members: Sequence[Visitor],
         scorers: Sequence[Scorer],
     ) -> None:
         low, high = snapshot.settings.rating_scale
-        self._ratings, self._low_rating = model.ratings, low + LOW_RATING * (high - low)
+        self._ratings = (snapshot.model or Model.untrained()).ratings
+        self._low_rating = low + LOW_RATING * (high - low)
         self._members = [*zip((member.evidence for member in members), scorers, strict=True)]
         share = GROUP_CANDIDATES // len(members)
         favourites = [ranked_candidates(scorer).items[:share] for scorer in scorers]
@@ -73,13 +101,15 @@ class LeastMisery:
 def search_matches(snapshot: Snapshot, visitor: Visitor, request: Request) -> FixedScores:
     """The items that match the query, with the leading ones adjusted to the visitor's taste."""
     for depth in SEARCH_DEPTH, len(snapshot.catalogue):
-        items, scores = snapshot.text.search(request.q, depth, snapshot.fresh_texts)
+        items, scores = snapshot.content.search(request.q, depth)
         if len(items) < depth or len(allowed(snapshot, visitor, request, items)) >= request.n:
             break
     has_words = snapshot.catalogue.has_words[items]  # the index may hold a withdrawn title
     items, scores = items[has_words], scores[has_words]
     if snapshot.model and len(visitor.evidence.items) and len(items):
-        scorer = snapshot.model.ranker.scorer(visitor.evidence, snapshot.counts, visitor.embedding)
+        scorer = snapshot.ranker.scorer(
+            visitor.evidence, snapshot.counts, snapshot.content, visitor.embedding
+        )
         taste = np.sqrt(scorer.scores(items[:PERSONALISED_MATCHES]))
         scores[:PERSONALISED_MATCHES] *= 1 + SEARCH_TASTE * taste / (taste.max() or 1)
     return FixedScores(items, scores)

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from eigenlink.catalogue.index import Catalogue
 from eigenlink.domain.settings import Settings
-from eigenlink.models.content import FreshTexts, TextIndex
+from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import LiveCounts
+from eigenlink.models.ranker import Ranker
+from eigenlink.models.ranker.similarity import Similarity
 from eigenlink.recommend.shortlists import Shortlists
 
 
@@ -17,7 +19,7 @@ class Snapshot:
     catalogue: Catalogue
     counts: LiveCounts
     model: Model | None  # None before the site's first fit
-    fresh_texts: FreshTexts | None = None  # those written since the model was fitted
+    content: Content = NO_CONTENT
     shortlists: Shortlists = field(default_factory=Shortlists)
 
     @property
@@ -25,5 +27,10 @@ class Snapshot:
         return self.catalogue.rules.settings
 
     @property
-    def text(self) -> TextIndex:
-        return (self.model or Model.untrained()).text
+    def ranker(self) -> Ranker:
+        """Before the first fit, one that goes by the starting weights."""
+        return (self.model or Model.untrained()).ranker
+
+    @property
+    def similarity(self) -> Similarity:
+        return Similarity(self.ranker, self.counts, self.content)

@@ -9,14 +9,20 @@ from eigenlink.domain.queries import MAX_DEPTH, Kind, SourceName
 from eigenlink.models.baselines.neighbours import vote
 from eigenlink.models.events import History
 from eigenlink.models.interface import FixedScores, Scorer
-from eigenlink.models.model import Model
-from eigenlink.models.ranker.similarity import Similarity
-from eigenlink.recommend.cold import COLD_VISITORS, by_words, with_cold_items
+from eigenlink.models.ranker.similarity import SimilarItems
 from eigenlink.recommend.request import Request
-from eigenlink.recommend.scorers import BestRated, LeastMisery, Popularity, search_matches
+from eigenlink.recommend.scorers import (
+    BestRated,
+    LeastMisery,
+    MostVisited,
+    Newest,
+    Popularity,
+    search_matches,
+)
 from eigenlink.recommend.snapshot import Snapshot
 from eigenlink.recommend.visitor import Visitor, context_item
 
+WARM_VISITORS = 3  # with fewer, an item's words say more of it than its visits do
 LIVE_VISITORS = 5  # from this many, the live counts alone can say what is like an item
 
 
@@ -33,46 +39,54 @@ def choose_source(snapshot: Snapshot, visitor: Visitor, request: Request) -> Sou
 
 
 def _recommended(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
-    members = [each for each in visitor.members or [visitor] if len(each.evidence.items)]
-    if not (members and (model := snapshot.model)):
+    members = [each for each in visitor.members or [visitor] if _has_evidence(snapshot, each)]
+    if not members:
         return None
-    scorers = [_personal_scorer(snapshot, model, each, request) for each in members]
-    scorer = LeastMisery(snapshot, model, members, scorers) if visitor.members else scorers[0]
+    scorers = [_personal_scorer(snapshot, each, request) for each in members]
+    scorer = LeastMisery(snapshot, members, scorers) if visitor.members else scorers[0]
     return Source("personal", scorer, Popularity(snapshot))
 
 
-def _personal_scorer(
-    snapshot: Snapshot, model: Model, visitor: Visitor, request: Request
-) -> Scorer:
-    if request.method == "svd":
-        return model.svd.scorer(visitor.evidence, snapshot.counts)
-    if request.method == "neighbours":
-        return vote(visitor.evidence, *visitor.similar_users)
-    scorer = model.ranker.scorer(visitor.evidence, snapshot.counts, visitor.embedding)
-    return with_cold_items(snapshot, visitor.evidence, scorer)
+def _has_evidence(snapshot: Snapshot, visitor: Visitor) -> bool:
+    """Before the first fit, only the words of what a visitor has read can be gone by."""
+    items = visitor.evidence.items
+    return bool(len(items) if snapshot.model else snapshot.catalogue.has_words[items].any())
+
+
+def _personal_scorer(snapshot: Snapshot, visitor: Visitor, request: Request) -> Scorer:
+    history, counts = visitor.evidence, snapshot.counts
+    if snapshot.model and request.method == "svd":
+        return snapshot.model.svd.scorer(history, counts)
+    if snapshot.model and request.method == "neighbours":
+        return vote(history, *visitor.similar_users)
+    return snapshot.ranker.scorer(history, counts, snapshot.content, visitor.embedding)
 
 
 def _similar(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
     if (item := context_item(snapshot, request)) is None:
         return None
-    model, history, fallback = snapshot.model, History.of([item]), Popularity(snapshot)
     visitors, has_words = snapshot.counts.visitors[item], snapshot.catalogue.has_words[item]
-    is_known = model and model.ranker.embeddings.knows(item)
-    is_warm = is_known and (visitors >= COLD_VISITORS or not has_words)
-    if model and is_warm and request.method != "blend":
-        reader = visitor._replace(evidence=history)
-        return Source("similar", _personal_scorer(snapshot, model, reader, request), fallback)
-    if model and (is_warm or visitors >= LIVE_VISITORS):
-        similarity = Similarity(model.ranker, snapshot.counts, history.items)
-        scorer = with_cold_items(snapshot, history, similarity)
-        return Source("similar" if is_warm else "live", scorer, fallback)
-    return Source("text", by_words(snapshot, history), fallback) if has_words else None
+    name: SourceName = "text"
+    if snapshot.ranker.embeddings.knows(item) and (visitors >= WARM_VISITORS or not has_words):
+        name = "similar"
+    elif snapshot.model and visitors >= LIVE_VISITORS:
+        name = "live"
+    elif not has_words:
+        return None
+    if name == "similar" and request.method != "blend":
+        scorer = _personal_scorer(snapshot, visitor._replace(evidence=History.of([item])), request)
+    else:
+        scorer = SimilarItems(snapshot.similarity, item)
+    return Source(name, scorer, Popularity(snapshot))
 
 
 def _popular(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
     if request.by == "rating" and snapshot.model and snapshot.model.ratings.rated:
-        best_rated = BestRated(snapshot, snapshot.model)
-        return Source("rating", best_rated, best_rated)
+        return Source("rating", best := BestRated(snapshot, snapshot.model), best)
+    if request.by == "published":
+        return Source("published", newest := Newest(snapshot), newest)
+    if request.days:
+        return Source("popular", most := MostVisited(snapshot, request.days), most)
     return None
 
 

@@ -24,18 +24,16 @@ class Visitor(NamedTuple):
     members: Sequence["Visitor"] = ()  # if this is a group
 
     @classmethod
-    def of(
-        cls, site: CountedItems, history: History, request: Request, is_stored: bool = True
-    ) -> Self:
-        """A history that is not stored was named by the caller, who may not name every item."""
-        evidence = history
-        if request.public or not is_stored:
-            is_kept = may_steer(site, history.items, request.public)
-            evidence = history if is_kept.all() else history.take(is_kept)
+    def of(cls, site: CountedItems, stored: History, request: Request) -> Self:
+        """A stored history, followed by the items that the request names."""
+        history, evidence = stored, _steering(site, stored, True) if request.public else stored
+        if request.history:
+            named = _visits_after(stored, request.history)
+            history = History.joined([history, named])
+            evidence = History.joined([evidence, _steering(site, named, request.public)])
         item = context_item(site, request)
         if item is not None and item not in evidence.items[-1:]:
-            visit = History.of([item])._replace(times=np.array([evidence.times.max(initial=0)]))
-            evidence = History.joined([evidence, visit])
+            evidence = History.joined([evidence, _visits_after(evidence, [item])])
         return cls(history, evidence)
 
 
@@ -47,3 +45,12 @@ def context_item(site: CountedItems, request: Request) -> int | None:
     if request.item is None or not may_steer(site, np.array([request.item]), request.public)[0]:
         return None
     return request.item
+
+
+def _steering(site: CountedItems, history: History, public: bool) -> History:
+    is_kept = may_steer(site, history.items, public)
+    return history if is_kept.all() else history.take(is_kept)
+
+
+def _visits_after(history: History, items: Sequence[int]) -> History:
+    return History.of(items)._replace(times=np.full(len(items), history.times.max(initial=0)))

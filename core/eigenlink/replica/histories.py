@@ -11,7 +11,7 @@ from eigenlink.replica.site import SiteReplica
 
 
 def read_history(site: SiteReplica, user: str, head: Head) -> History:
-    return site.decoder.history(_records(site, user, head))
+    return site.decoder.history(read_records(site, user, head))
 
 
 def read_histories(
@@ -21,7 +21,7 @@ def read_histories(
     if heads is None:
         heads = site.store.histories.heads(users)
         site.sync()  # they may hold newer items
-    records = [_records(site, user, head) for user, head in zip(users, heads, strict=True)]
+    records = [read_records(site, user, head) for user, head in zip(users, heads, strict=True)]
     return site.decoder.histories(records)
 
 
@@ -33,7 +33,7 @@ def read_site_log(site: SiteReplica, last_sequence: int | None = None) -> SiteLo
     return site.decoder.log(site.store.histories.scan(), last_sequence)
 
 
-def _records(site: SiteReplica, user: str, head: Head) -> Records:
+def read_records(site: SiteReplica, user: str, head: Head) -> Records:
     """The history that ends in this head, with its archive in compact form."""
     while head.archive:
         if (archived := site.compact_archive(head.archive, head.chunks)) is not None:

@@ -13,10 +13,10 @@ from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import LiveCounts
 from eigenlink.recommend.shortlists import Shortlists
 from eigenlink.recommend.snapshot import Snapshot
+from eigenlink.replica.content import ContentUpdater
 from eigenlink.replica.decoding import HistoryDecoder, compact
 from eigenlink.replica.loading import Loader
 from eigenlink.replica.stream import StreamConsumer
-from eigenlink.replica.texts import TextUpdater
 from eigenlink.replica.user_index import UserIndex
 from eigenlink.storage.caches import NO_STREAM, SiteRead
 from eigenlink.storage.config import read_config
@@ -43,7 +43,7 @@ class SiteReplica:
         self.user_index = UserIndex(store.caches, blocking)
         self.compact_archive = lru_cache(_ARCHIVES_KEPT)(self._read_compact_archive)
         self.cache_version = 0  # changes with all that a cached list depends on, apart from events
-        self._texts = TextUpdater(store.items, blocking)
+        self._content = ContentUpdater(store.items, blocking)
         self._shortlists = Shortlists()
         self._model = Loader(store.models, Model.load, store.fits.discard)
         self._state, self._state_bytes = State(), b""
@@ -89,8 +89,8 @@ class SiteReplica:
 
     def snapshot(self) -> Snapshot:
         """The site as of the last refresh, for the pipeline."""
-        fresh_texts = self._texts.current(self.model, self.catalogue)
-        return Snapshot(self.catalogue, self.counts, self.model, fresh_texts, self._shortlists)
+        content = self._content.current(self.model, self.catalogue)
+        return Snapshot(self.catalogue, self.counts, self.model, content, self._shortlists)
 
     def adopt(self, reply: bytes) -> None:
         """Fetch whatever has changed, going by the state that a script has returned."""

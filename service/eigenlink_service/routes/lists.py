@@ -44,7 +44,7 @@ def similar(call: Call, query: SimilarQuery) -> Links:
 
 @read("/v1/popular")
 def popular(call: Call, query: PopularQuery) -> Links:
-    """What is most visited lately, or best rated."""
+    """What is most visited, at the site's own pace or over some `days`; best rated; or newest."""
     return _links(call, query)
 
 
@@ -88,5 +88,6 @@ def _links(call: Call, query: ListQuery) -> Links:
 
 
 def _settle_user(call: Call, query: ForVisitor) -> None:
-    if query.history is None and not getattr(query, "users", None):
+    """A token names the user, unless the list is for a history alone or for a group."""
+    if query.user is not None or (query.history is None and not getattr(query, "users", None)):
         query.user = call.own(query.user, query.token)

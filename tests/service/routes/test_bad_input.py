@@ -20,7 +20,7 @@ def api(new_site):
         ("GET", "/v1/recommendations?diversity=nan", None, 400, "$.diversity"),
         ("GET", "/v1/recommendations?user=", None, 400, "user is empty"),
         ("GET", "/v1/recommendations?user=a&user=b", None, 400, "'user' is given 2 times"),
-        ("GET", "/v1/recommendations?user=a&history=b", None, 400, "history"),
+        ("GET", "/v1/recommendations?users=a&history=b", None, 400, "history"),
         ("GET", "/v1/recommendations?user=%ff", None, 400, "not UTF-8"),
         ("GET", "/v1/recommendations?method=best", None, 400, "$.method"),
         ("GET", "/v1/recommendations?events=x", None, 400, "events"),

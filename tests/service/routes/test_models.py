@@ -8,7 +8,6 @@ import pytest
 
 from eigenlink.models.ranker import Ranker
 from eigenlink.models.ranker.comparison import compare
-from eigenlink.models.ranker.mlp import Mlp
 from eigenlink.operations import refit as refitting
 from tests.models.planted import log_of
 from tests.service.dashboard.owner import Owner
@@ -109,7 +108,7 @@ def test_a_refit_is_the_same_on_more_of_the_same_visits_and_worse_if_it_is_spoil
     newer = np.arange(len(log)) >= 3000
     previous = Ranker.fit(log.take(~newer))
     new = Ranker.fit(log, previous, retrain=False)
-    backwards = dataclasses.replace(Mlp.untrained(), linear=-Mlp.untrained().linear)
+    backwards = dataclasses.replace(new.mlp, linear=-new.mlp.linear, output=-new.mlp.output)
     spoiled = dataclasses.replace(new, mlp=backwards)
     verdicts = [compare(log, newer, each, previous)[:2] for each in (new, spoiled)]
     assert verdicts == [("same", 400), ("worse", 400)]

@@ -36,7 +36,7 @@ def test_stored_data_opens(number, kind, tmp_path):
             then.pop("exclude_patterns", None)  # the defaults, which a migration may replace
             assert {name: answer[name] for name in then} == then  # it may have gained fields
         assert [api.status()[name] for name in ("events", "users")] == [436, 43]
-        assert api.get("/v1/recommendations", user="u0")["source"] == "popular"
+        assert len(api.links(user="u0")) == 10
 
         api.refit()
         links = api.links(user="u0", n=200)

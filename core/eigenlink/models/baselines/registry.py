@@ -31,7 +31,9 @@ class Method(NamedTuple):
 
 BASELINE = "popular"
 METHODS = {
-    BASELINE: Method(Popular, "The most visited items; each item's mean rating"),
+    BASELINE: Method(
+        Popular, "The most visited items, at the site's pace; each item's mean rating"
+    ),
     "svd": Method(PlainSvd, "The user's row through the truncated SVD, r·V·Vᵀ"),
     "progressive": Method(Progressive, "With k ratings, solve exactly for the first k features"),
     "neighbours": Method(FeatureNeighbours, "The nearest users by cosine in feature space"),
@@ -43,5 +45,7 @@ METHODS = {
     "eigentaste": Method(Eigentaste, "Principal components of a gauge set, then clusters"),
     "one-class": Method(OneClass, "Weighted factorisation of visits alone"),
     "pmf": Method(RatingModel, "Probabilistic factorisation: the default for ratings"),
-    "blend": Method(Ranker, "Latent features and live counts, blended: the default for lists"),
+    "blend": Method(
+        Ranker, "A ranker over latent features, counts and content: the default for lists"
+    ),
 }

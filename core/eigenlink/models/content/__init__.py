@@ -1,6 +1,7 @@
-"""Search and likeness by text, with latent semantic indexing."""
+"""What items' own words say: for search, and as candidates and features of the ranker."""
 
-from eigenlink.models.content.fresh import FreshTexts
-from eigenlink.models.content.index import TextIndex
+from eigenlink.models.content.live import NO_CONTENT, Content
+from eigenlink.models.content.model import ContentModel
+from eigenlink.models.content.terms import Document
 
-__all__ = ["FreshTexts", "TextIndex"]
+__all__ = ["NO_CONTENT", "Content", "ContentModel", "Document"]

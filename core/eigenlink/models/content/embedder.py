@@ -1,4 +1,4 @@
-"""The space in which texts are compared."""
+"""Dense text embeddings, by latent semantic indexing (Deerwester et al., 1990)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from eigenlink.models.content.terms import Terms, joined
+from eigenlink.models.content.vocabulary import Vocabulary
 from eigenlink.models.cosines import unit_rows
 from eigenlink.models.events import Floats, Ints
 from eigenlink.models.linalg import top, truncated_svd
@@ -15,6 +16,7 @@ from eigenlink.models.linalg import top, truncated_svd
 TOPICS = 64
 TEXTS_PER_TOPIC = 4  # with as many topics as texts, no two words would ever be joined
 TOPIC_TERMS = 50_000  # the commonest terms get a place among the topics
+FITTED_TEXTS = 20_000  # the topics are fitted to a sample of at most this many
 LONE_TEXT = 1.001  # a text that shares no term has the singular value 1, and is no topic
 FAINT = 0.05  # a text with less of its length in the topics has no direction there to trust
 WORDING = 64
@@ -30,42 +32,32 @@ class TextEmbedder:
     of the same tf-idf, which keeps what topics lose: rare words, and words newer than the fit.
     """
 
-    hashes: Ints  # of every known term, in order, then one that stands for all others
-    idf: Floats  # by term
     rows: Ints  # by term: its row of `basis`
     basis: Floats  # V; the last row is zeros
 
     @classmethod
-    def fit(cls, texts: Sequence[Terms]) -> Self:
-        (hashes, weights), starts = joined(texts)
-        known, counts = np.unique(hashes, return_counts=True)
-        written = int(np.count_nonzero(np.diff(starts)))
-        idf = np.log((written + 1) / (np.append(counts, 0) + 0.5)).astype(np.float32)
-        common = top(counts, TOPIC_TERMS)
-        rows = np.full(len(idf), len(common), np.int32)
+    def fit(cls, texts: Sequence[Terms], vocabulary: Vocabulary) -> Self:
+        common = top(vocabulary.counts[:-1], TOPIC_TERMS)
+        rows = np.full(len(vocabulary), len(common), np.int32)
         rows[common] = np.arange(len(common))
 
-        terms = known.searchsorted(hashes).astype(np.int32)
-        matrix = _unit(csr_array((weights * idf[terms], terms, starts), (len(texts), len(idf))))
-        rank = min(TOPICS, max(2, written // TEXTS_PER_TOPIC))
+        (hashes, weights), starts = joined(texts[:: len(texts) // FITTED_TEXTS + 1])
+        terms = vocabulary.positions(hashes).astype(np.int32)
+        cells = weights * vocabulary.idf[terms], terms, starts
+        matrix = _unit(csr_array(cells, (len(starts) - 1, len(vocabulary))))
+        rank = min(TOPICS, max(2, int(np.count_nonzero(np.diff(starts))) // TEXTS_PER_TOPIC))
         strengths, basis = truncated_svd(matrix[:, common], rank)
         basis = basis[:, strengths > LONE_TEXT]
-        basis = np.pad(basis, ((0, 1), (0, TOPICS - basis.shape[1])))
-        return cls(np.append(known, np.uint32(2**32 - 1)), idf, rows, basis)
+        return cls(rows, np.pad(basis, ((0, 1), (0, TOPICS - basis.shape[1]))))
 
-    def terms(self, hashes: Ints) -> Ints:
-        """These hashes' positions among the terms."""
-        places = self.hashes.searchsorted(hashes)
-        return np.where(self.hashes[places] == hashes, places, len(self.hashes) - 1)
-
-    def embed(self, texts: Sequence[Terms]) -> Floats:
+    def embed(self, texts: Sequence[Terms], vocabulary: Vocabulary) -> Floats:
         """One unit vector for each text, or zeros if it has no term."""
         vectors = np.zeros((len(texts), TOPICS + WORDING), np.float32)
         for first in range(0, len(texts), BLOCK):
             (hashes, weights), starts = joined(texts[first : first + BLOCK])
             distinct, columns = np.unique(hashes, return_inverse=True)
-            terms = self.terms(distinct)
-            cells = (weights * self.idf[terms][columns], columns, starts)
+            terms = vocabulary.positions(distinct)
+            cells = (weights * vocabulary.idf[terms][columns], columns, starts)
             matrix = _unit(csr_array(cells, (len(starts) - 1, len(terms))))
             topics = matrix @ self.basis[self.rows[terms]]
             topics /= np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), FAINT)

@@ -30,6 +30,22 @@ UNSPACED = re.compile(
 IDEOGRAPH = re.compile(f"[{HAN}]")
 
 
+class Document(NamedTuple):
+    """What an item says of itself."""
+
+    title: str = ""
+    text: str = ""
+    tags: Sequence[str] = ()
+    is_hidden: bool = False  # it is described, but shapes no search and no other item's lists
+
+    @property
+    def words(self) -> str:
+        """All of it as one text, whose first line is the title."""
+        return (
+            f"{' '.join(self.title.split())}\n{' '.join(self.tags)}\n{self.text[:MAX_CHARACTERS]}"
+        )
+
+
 class Terms(NamedTuple):
     """One text's distinct terms, those of its title first, with weights from 0 to 1."""
 
@@ -57,11 +73,22 @@ def joined(texts: Sequence[Terms]) -> tuple[Terms, Ints]:
     return Terms(hashes, weights), starts
 
 
-def _hashes(text: str) -> Iterator[int]:
+def tag_terms(tags: Sequence[str]) -> Terms:
+    """Each tag as one term."""
+    hashes = {crc32(" ".join(words_in(tag) or [tag]).encode(errors="replace")) for tag in tags}
+    return Terms(np.array(sorted(hashes), np.uint32), np.ones(len(hashes), np.float32))
+
+
+def words_in(text: str) -> list[str]:
+    """The words, without regard to case, accents or full-width forms."""
     text = unicodedata.normalize("NFKD", text).casefold()
     if not text.isascii():
         text = unicodedata.normalize("NFC", ACCENTS.sub("", text)).translate(STROKES)
-    return chain.from_iterable(map(_word_hashes, _word().findall(text.replace("_", " "))))
+    return _word().findall(text.replace("_", " "))
+
+
+def _hashes(text: str) -> Iterator[int]:
+    return chain.from_iterable(map(_word_hashes, words_in(text)))
 
 
 @lru_cache(maxsize=2**15)

@@ -50,6 +50,7 @@ class ItemEmbeddings:
     statistics: Floats
     spectra: Floats
     neighbours: NeighbourTable
+    visits: int  # how many pairs of a user and an item it was fitted on
 
     @classmethod
     def fit(cls, log: Log, previous: "ItemEmbeddings | None" = None) -> Self:
@@ -85,7 +86,7 @@ class ItemEmbeddings:
         item_rows[items] = np.arange(len(items))
         quantised, statistics = (np.pad(each, ((0, 1), (0, 0))) for each in (quantised, statistics))
         neighbours = NeighbourTable.of(visits, degrees, items)
-        return cls(item_rows, quantised, statistics, spectra, neighbours)
+        return cls(item_rows, quantised, statistics, spectra, neighbours, visits.nnz)
 
     def rows(self, items: Ints) -> Ints:
         return self.item_rows.take(items, mode="clip")

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from eigenlink.models.events import NO_ITEMS, Floats, Ints, Log
+from eigenlink.models.graph import EdgeTable, Records
 from eigenlink.models.linalg import top
 from eigenlink.models.popularity.interactions import (
     CRAWL_EVENTS,
@@ -20,7 +21,8 @@ from eigenlink.models.popularity.interactions import (
     first_interactions,
 )
 from eigenlink.models.popularity.timeline import CLOCK_SKEW, DAY, HOUR, count_bygone
-from eigenlink.models.popularity.transitions import Records, Transitions, TransitionTable
+from eigenlink.models.popularity.transitions import Transitions, transitions_of
+from eigenlink.models.popularity.windows import VisitCalendar, VisitWindows
 
 HALF_LIVES = np.array([10.0, 100.0, 1_000.0, 10_000.0, 100_000.0])  # in interactions
 RECENT = 3  # which of the half-lives `recent_popularity` uses
@@ -35,6 +37,12 @@ MOST_HALVINGS = 16  # by age, so that the oldest count for next to nothing but k
 FEW = 100  # up to this many interactions, a loop is quicker than arrays
 
 
+def decayed_totals(clock: int | Ints) -> Floats:
+    """For each half-life, the sum of all items' decayed counts."""
+    totals: Floats = (1 - np.exp2(-clock / HALF_LIVES)) / (1 - np.exp2(-1 / HALF_LIVES))
+    return totals
+
+
 @dataclass(frozen=True)
 class FrozenCounts:
     """The live counts at one moment, in a form that processes can share."""
@@ -45,14 +53,16 @@ class FrozenCounts:
     last_seen: Ints
     log_counts: Floats
     latest: Ints
-    transitions: TransitionTable
+    transitions: EdgeTable
+    calendar: VisitCalendar
 
     @classmethod
     def empty(cls) -> Self:
         none, log_counts = np.zeros(0, np.int32), np.zeros((0, len(HALF_LIVES)))
-        transitions = TransitionTable(np.zeros(1, np.int64), np.zeros(0, np.int64))
         never = none.astype(np.uint32)
-        return cls(0, none, never, never, log_counts, none, transitions)
+        return cls(
+            0, none, never, never, log_counts, none, EdgeTable.empty(), VisitCalendar.empty()
+        )
 
     @classmethod
     def of(cls, log: Log) -> "FrozenCounts":
@@ -73,7 +83,9 @@ class FrozenCounts:
         counts.grow(n_items)
         if len(interactions):
             counts._count_many(interactions, count_bygone(interactions["time"]))
-        counts.transitions = Transitions(TransitionTable.after(recent["item"], recent["before"]))
+        table = EdgeTable.of(*transitions_of(recent["item"], recent["before"]))
+        counts.transitions = Transitions(table)
+        counts.windows.add(interactions["item"], interactions["time"])
         return counts.frozen()
 
 
@@ -92,6 +104,7 @@ class LiveCounts:
         self.first_seen = frozen.first_seen.copy()
         self.last_seen = frozen.last_seen.copy()
         self.transitions = Transitions(frozen.transitions)
+        self.windows = VisitWindows(frozen.calendar)
         self.added = 0  # how many interactions `add` has been given
         self.touched: deque[int] = deque(maxlen=TOUCHED)  # the items of the last of those
         self._log_counts = frozen.log_counts.copy()
@@ -105,8 +118,16 @@ class LiveCounts:
         decayed: Floats = np.exp2(self._log_counts.take(items, 0) - self.clock / HALF_LIVES)
         return decayed
 
-    def recent_popularity(self, items: Ints) -> Floats:
-        """How much each item is visited lately. On a young site, only old visits decay."""
+    def recent_popularity(self, items: Ints, pace: Floats | None = None) -> Floats:
+        """How much each item is visited lately, in visitors.
+
+        `pace` holds each half-life's share. Without it, one half-life serves, and on a young site
+        only old visits decay.
+        """
+        if pace is not None:
+            totals = decayed_totals(max(self.clock, 1))
+            mixed: Floats = self.decayed(items) @ (pace / totals * totals[RECENT])
+            return mixed
         half_life, log_counts = HALF_LIVES[RECENT], self._log_counts[items, RECENT]
         popularity: Floats = np.exp2(log_counts - self.clock / half_life)
         if youth := min(max(2 - 2 * self.clock / half_life, 0.0), 1.0):
@@ -128,6 +149,7 @@ class LiveCounts:
             log_counts=self._log_counts[: self._size].copy(),
             latest=np.array(self._latest, np.int32),
             transitions=self.transitions.table(),
+            calendar=self.windows.calendar(),
         )
 
     def add(self, interactions: Records) -> None:
@@ -177,6 +199,7 @@ class LiveCounts:
         self._size = max(self._size, n_items)
 
     def _add(self, interactions: Records) -> None:
+        self.windows.add(interactions["item"], interactions["time"])
         if len(interactions) > FEW:
             self._add_many(interactions)
         else:

@@ -6,7 +6,7 @@ The live counts count only these, so reloading a page never makes it popular.
 import numpy as np
 
 from eigenlink.models.events import Ints, Log
-from eigenlink.models.popularity.transitions import Records
+from eigenlink.models.graph import Records
 
 DEPTH = 4
 # `before` holds the user's preceding items, most recent first, and then -1.

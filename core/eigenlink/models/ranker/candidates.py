@@ -48,8 +48,8 @@ class Neighbourhood:
         self._counts, self._direct = counts, table.direct
         self._neighbours = table.items.take(rows, 0).astype(np.intp)
         self._strengths = table.strengths.take(rows, 0).astype(np.float32)
-        self._transitions, sizes = counts.transitions.leaving(items[:LAST_ITEMS].tolist())
-        self._kinds = (KINDS * np.arange(len(sizes))).repeat(sizes) + self._transitions["kind"]
+        self._transitions, sources = counts.transitions.leaving(items[:LAST_ITEMS].tolist())
+        self._kinds = KINDS * sources + self._transitions["kind"]
         # A cell for each item. Only cells that were just written are read, so it is never cleared.
         self._scratch = np.empty(len(counts.visitors) + 1, np.intp)
 
@@ -99,7 +99,7 @@ class Neighbourhood:
         strengths.ravel()[cells] = self._strengths
 
         cells = self._kinds * width + columns.take(self._transitions["item"])
-        counts = np.bincount(cells, self._transitions["count"], LAST_ITEMS * KINDS * width)
+        counts = np.bincount(cells, self._transitions["weight"], LAST_ITEMS * KINDS * width)
         transitions = counts.astype(np.float32).reshape(-1, width)
         return Ties(strengths[:, 0, :-1], strengths[:, 1, :-1], transitions[:, :-1])
 
@@ -113,6 +113,6 @@ class Neighbourhood:
             promise[row] = np.bincount(
                 neighbours[:, part].ravel(), strengths[:, part].ravel(), size
             )
-        counts = self._transitions["count"] * TRANSITION_WEIGHTS.take(self._kinds)
+        counts = self._transitions["weight"] * TRANSITION_WEIGHTS.take(self._kinds)
         promise[2] = np.sqrt(np.bincount(followers, counts, size))
         return promise

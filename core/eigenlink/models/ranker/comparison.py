@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.embeddings.items import ItemEmbeddings
 from eigenlink.models.events import Bools, Floats, Ints, Log
 from eigenlink.models.ranker.holdout import HoldoutSplit, predictable_rows
@@ -31,7 +32,9 @@ class Scores(NamedTuple):
     previous: float | None = None
 
 
-def compare(log: Log, newer: Bools, new: Ranker, previous: Ranker) -> Scores:
+def compare(
+    log: Log, newer: Bools, new: Ranker, previous: Ranker, content: Content = NO_CONTENT
+) -> Scores:
     """`newer` marks the events that arrived after `previous` was fitted."""
     rows = predictable_rows(log)
     rows = rows[newer[rows]]
@@ -42,7 +45,7 @@ def compare(log: Log, newer: Bools, new: Ranker, previous: Ranker) -> Scores:
     shown = ~newer | (positions < rows[0])
     new = replace(new, embeddings=ItemEmbeddings.fit(log.take(shown), previous.embeddings))
     moments = HoldoutSplit(log, positions, shown, rows, True).replay(rows)
-    gains = np.array([[ndcg_at(moment, new), ndcg_at(moment, previous)] for moment in moments])
+    gains = np.array([[ndcg_at(at, each, content) for each in (new, previous)] for at in moments])
     verdict = _verdict(gains[:, 0] - gains[:, 1], log.users[rows])
     return Scores(verdict, len(rows), *gains.mean(axis=0).round(4).tolist())
 

@@ -9,14 +9,16 @@ from eigenlink.models.events import Bools, History, Ints, Log
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
 from eigenlink.models.popularity.interactions import first_interaction_rows, first_interactions
 from eigenlink.models.ranker.profile import PROFILE_EVENTS
+from eigenlink.models.ranker.returns import is_visit, previous_items
 
 EXAMPLES = 24_000
 TAIL = 0.1  # of the first interactions, to stand for the time between two fits
-LONGEST_TAIL = 30_000
+YOUNG_TAIL, SHORTEST_TAIL, LONGEST_TAIL = 0.3, 3000, 30_000  # a young site has a longer one
 NEW_USERS = 0.2  # of the users at most, to stand for new visitors
 COLD_ITEMS = 0.01  # of the items, to stand for new pages
 EARLY_ITEMS = 8  # this many of a new user's first items are examples
 PER_USER = 200  # examples at most, so that no crawler does the teaching
+LEAST_VISITS, VISITS_PER_RETURN = 300, 4
 ANSWERS = 16  # where order means nothing, this many of a user's hidden items are right answers
 
 
@@ -43,20 +45,31 @@ class HoldoutSplit(NamedTuple):
         supply = (np.bincount(log.users[rows]) - 1).clip(0, EARLY_ITEMS).sum() + 1
         is_new = rng.random(log.n_users) < min(NEW_USERS, EXAMPLES / 2 / supply)
         is_cold = rng.random(log.n_items) < COLD_ITEMS
+        share = min(max(SHORTEST_TAIL / (len(rows) + 1), TAIL), YOUNG_TAIL)
         if is_ordered:
-            origins, tail = np.arange(len(log)), min(int(len(rows) * TAIL), LONGEST_TAIL)
+            origins, tail = np.arange(len(log)), min(int(len(rows) * share), LONGEST_TAIL)
             cut = int(rows[-tail]) if tail else len(log)
             hidden = _hidden_in_order(log, cut, is_new)
         else:
-            held = is_new[log.users] | (rng.random(len(log)) < TAIL)
+            held = is_new[log.users] | (rng.random(len(log)) < share)
             origins, cut = (held + rng.random(len(log))).argsort(), int(np.count_nonzero(~held))
             log = log.take(origins)
             hidden = _hidden_at_random(log, cut, is_new, rng)
         shown = (np.arange(len(log)) < cut) & ~is_new[log.users] & ~is_cold[log.items]
         return cls(log, origins, shown, np.sort(hidden[:EXAMPLES]), is_ordered)
 
+    def visits(self) -> Ints:
+        """The rows of some hidden visits, returns included. With few returns, few are enough."""
+        log, previous = self.log, previous_items(self.log)
+        is_hidden = ~self.shown & (previous >= 0) & is_visit(log.history(slice(None)), previous)
+        rows = _latest_of_each(log, np.flatnonzero(is_hidden))[:EXAMPLES]
+        returns = len(np.setdiff1d(rows, first_interaction_rows(log), assume_unique=True))
+        return np.sort(rows[: LEAST_VISITS + VISITS_PER_RETURN * returns])
+
     def replay(self, rows: Ints) -> Iterator[Moment]:
         """These hidden events, in order. The live counts are one object, which moves on."""
+        if not len(rows):
+            return
         log = self.log
         interactions, their_rows = first_interactions(log), first_interaction_rows(log)
         by_user = log.users.argsort(kind="stable")

@@ -1,12 +1,10 @@
 """The scoring function: a linear term, and one hidden layer that also sees the user's features."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from eigenlink.models.events import Floats
-from eigenlink.models.ranker.features import ITEM_FEATURES, USER_FEATURES
 from eigenlink.models.ranker.features.blocks import FeatureValues
 
 
@@ -22,13 +20,6 @@ class Mlp:
     of_user: Floats  # user features by hidden units
     bias: Floats
     output: Floats
-
-    @classmethod
-    def untrained(cls) -> Self:
-        """Weights that are sensible on any site."""
-        linear = np.array([feature.start for feature in ITEM_FEATURES], np.float32)
-        shapes = (len(ITEM_FEATURES), 0), (len(USER_FEATURES), 0), 0, 0
-        return cls(linear, *(np.zeros(shape, np.float32) for shape in shapes))
 
     def scores(self, features: FeatureValues) -> Floats:
         units = features.of_items.T @ self.of_items

@@ -1,22 +1,19 @@
 """Fitting the MLP to examples: sampled softmax loss, minimised by Adam (Kingma and Ba, 2015)."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from eigenlink.models.events import Bools, Floats
-from eigenlink.models.ranker.features import ITEM_FEATURES, USER_FEATURES
+from eigenlink.models.events import Floats, Ints
+from eigenlink.models.ranker.features.blocks import FeatureSet
 from eigenlink.models.ranker.mlp import Mlp
 
-HIDDEN_UNITS = 48
 EPOCHS = 16
 BATCH = 32
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 1.5e-3
 PRIOR_STRENGTH = 10.0  # the weight decay grows by this, divided by the number of examples
-
-IS_MONOTONE = np.array([feature.is_monotone for feature in ITEM_FEATURES])
 
 
 class Examples(NamedTuple):
@@ -27,49 +24,61 @@ class Examples(NamedTuple):
     offsets: Floats  # the logarithm of how many candidates each one stands for
     opened: Floats  # the weight of each candidate as the right answer
 
+    @classmethod
+    def stacked(cls, examples: Sequence["Examples"]) -> Self:
+        """Single examples of one width as one set."""
+        return cls(*map(np.array, zip(*examples, strict=True)))
+
 
 class Scaling(NamedTuple):
-    """Standardises features. One that must not be used has the gain 0."""
+    """Standardises the features that vary. The weights of the others can't be trained."""
 
-    mean: Floats
-    gain: Floats
+    mean: Floats  # of every feature
+    columns: Ints
+    deviation: Floats  # of the features in those columns
 
     @classmethod
-    def of(cls, rows: Floats, is_usable: Bools, least_deviation: float) -> Self:
-        return cls(rows.mean(0), is_usable / np.maximum(rows.std(0), least_deviation))
+    def of(cls, rows: Floats, least_deviation: float) -> Self:
+        columns = np.flatnonzero(np.ptp(rows, axis=0))
+        return cls(rows.mean(0), columns, np.maximum(rows.std(0), least_deviation)[columns])
+
+    def applied(self, values: Floats) -> Floats:
+        """The varying features, standardised, in half precision."""
+        scaled = np.empty((*values.shape[:-1], len(self.columns)), np.float16)
+        for start in range(0, len(values), 1000):
+            some = values[start : start + 1000].take(self.columns, -1)
+            scaled[start : start + 1000] = (some - self.mean[self.columns]) / self.deviation
+        return scaled
 
 
-def optimise(examples: Examples, is_ordered: bool) -> Mlp:
-    """Train on standardised features, and return weights that apply to raw ones."""
+def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: bool = True) -> Mlp:
+    """Train from `start`, on standardised features. The result applies to raw ones.
+
+    Weight decay draws the weights back to `start` if it `is_prior`, and else to 0. So a site moves
+    them only as far as its own evidence bears out (L²-SP: Li, Grandvalet and Davoine, 2018).
+    """
     rng, count = np.random.default_rng(0), len(examples.opened)
-    item_mask, user_mask = (
-        np.array([is_ordered or not feature.needs_order for feature in features])
-        for features in (ITEM_FEATURES, USER_FEATURES)
-    )
-    sample = examples.of_items[:: count // 500 + 1].reshape(-1, len(ITEM_FEATURES))
-    items = Scaling.of(sample.astype(np.float32), item_mask, 0.3)
-    users = Scaling.of(examples.of_user, user_mask, 0.5)
-    start = Mlp.untrained().linear * item_mask
+    some = slice(None, None, count // 1000 + 1)
+    sample = examples.of_items[some][np.isfinite(examples.offsets[some])].astype(np.float32)
+    items, users = Scaling.of(sample, 0.3), Scaling.of(examples.of_user, 0.5)
     opened = examples.opened / examples.opened.sum(1).mean()
+    scaled = Examples(
+        items.applied(examples.of_items), users.applied(examples.of_user), examples.offsets, opened
+    )
+    least = (
+        np.array([each.least_weight for each in features.of_items])[items.columns] * items.deviation
+    )
 
-    weights, mlp = _random_weights(rng)
+    weights, mlp = _as_one_vector(_for_scaled(start, items, users))
+    anchor, decay = weights * is_prior, WEIGHT_DECAY + PRIOR_STRENGTH / count
     adam = Adam(weights, EPOCHS * count // BATCH)
     for _ in range(adam.steps):
         rows = rng.integers(count, size=BATCH)
-        raw = examples.of_items[rows].astype(np.float32)
-        batch = Examples(
-            (raw - items.mean) * items.gain,
-            (examples.of_user[rows] - users.mean) * users.gain,
-            examples.offsets[rows] + raw @ start,
-            opened[rows],
-        )
-        adam.step(
-            flattened(gradient(mlp, batch)) + (WEIGHT_DECAY + PRIOR_STRENGTH / count) * weights
-        )
-        mlp.linear[IS_MONOTONE & (mlp.linear * start < 0)] = 0
-        mlp.of_items[IS_MONOTONE] = 0
-    trained = _unscaled(mlp, items, users)
-    return replace(trained, linear=start + trained.linear)
+        batch = Examples(*(part[rows].astype(np.float32, copy=False) for part in scaled))
+        adam.step(_flattened(gradient(mlp, batch)) + decay * (weights - anchor))
+        np.copyto(mlp.linear, least, "same_kind", where=mlp.linear * least < least**2)
+        mlp.of_items[least != 0] = 0
+    return _for_raw(mlp, start, items, users)
 
 
 def gradient(mlp: Mlp, batch: Examples) -> Mlp:
@@ -95,7 +104,7 @@ def gradient(mlp: Mlp, batch: Examples) -> Mlp:
     )
 
 
-def flattened(mlp: Mlp) -> Floats:
+def _flattened(mlp: Mlp) -> Floats:
     return np.concatenate([*vars(mlp).values()], axis=None)
 
 
@@ -115,19 +124,29 @@ class Adam:
         self._weights[np.abs(self._weights) < 1e-12] = 0  # denormal numbers are very slow
 
 
-def _random_weights(rng: np.random.Generator) -> tuple[Floats, Mlp]:
+def _as_one_vector(mlp: Mlp) -> tuple[Floats, Mlp]:
     """One vector of all weights, and an MLP whose arrays are views of it."""
-    n_item, n_user, units = len(ITEM_FEATURES), len(USER_FEATURES), HIDDEN_UNITS
-    ends = np.cumsum([n_item, n_item * units, n_user * units, units, units])
-    weights = np.zeros(ends[-1], np.float32)
-    weights[ends[0] : ends[3]] = rng.normal(0, n_item**-0.5, ends[3] - ends[0])
-    linear, of_items, of_user, bias, output = np.split(weights, ends[:-1])
-    return weights, Mlp(
-        linear, of_items.reshape(-1, units), of_user.reshape(-1, units), bias, output
+    weights, arrays = _flattened(mlp).astype(np.float32), vars(mlp).values()
+    parts = np.split(weights, np.cumsum([array.size for array in arrays])[:-1])
+    return weights, Mlp(*(part.reshape(old.shape) for part, old in zip(parts, arrays, strict=True)))
+
+
+def _for_scaled(mlp: Mlp, items: Scaling, users: Scaling) -> Mlp:
+    """The same function, of standardised features."""
+    return Mlp(
+        mlp.linear[items.columns] * items.deviation,
+        mlp.of_items[items.columns] * items.deviation[:, None],
+        mlp.of_user[users.columns] * users.deviation[:, None],
+        mlp.bias + items.mean @ mlp.of_items + users.mean @ mlp.of_user,
+        mlp.output,
     )
 
 
-def _unscaled(mlp: Mlp, items: Scaling, users: Scaling) -> Mlp:
-    of_items, of_user = mlp.of_items * items.gain[:, None], mlp.of_user * users.gain[:, None]
+def _for_raw(mlp: Mlp, start: Mlp, items: Scaling, users: Scaling) -> Mlp:
+    """The inverse of `_for_scaled`. Features that never varied keep their weights in `start`."""
+    linear, of_items, of_user = start.linear.copy(), start.of_items.copy(), start.of_user.copy()
+    linear[items.columns] = mlp.linear / items.deviation
+    of_items[items.columns] = mlp.of_items / items.deviation[:, None]
+    of_user[users.columns] = mlp.of_user / users.deviation[:, None]
     bias = mlp.bias - items.mean @ of_items - users.mean @ of_user
-    return Mlp(mlp.linear * items.gain, of_items, of_user, bias, mlp.output.copy())
+    return Mlp(linear, of_items, of_user, bias, mlp.output.copy())

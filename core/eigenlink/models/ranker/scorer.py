@@ -4,39 +4,59 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eigenlink.models.content import Content
 from eigenlink.models.embeddings.users import UserEmbedding, fold_in
 from eigenlink.models.events import Floats, History, Ints
+from eigenlink.models.linalg import is_among
 from eigenlink.models.popularity.counts import LiveCounts
-from eigenlink.models.ranker.candidates import Neighbourhood
 from eigenlink.models.ranker.features import compute_features
 from eigenlink.models.ranker.features.blocks import FeatureValues, Inputs
-from eigenlink.models.ranker.mlp import Mlp
 from eigenlink.models.ranker.profile import UserProfile
+from eigenlink.models.ranker.retrieval import Retrieval
+from eigenlink.models.ranker.returns import return_features
 
 if TYPE_CHECKING:
     from eigenlink.models.ranker.model import Ranker
 
-UNTRAINED = Mlp.untrained()
-
 
 class PersonalScorer:
     def __init__(
-        self, ranker: "Ranker", history: History, counts: LiveCounts, start: UserEmbedding | None
+        self,
+        ranker: "Ranker",
+        history: History,
+        counts: LiveCounts,
+        content: Content,
+        start: UserEmbedding | None,
     ) -> None:
-        self._ranker, self._history, self._counts = ranker, history, counts
+        self._ranker, self._history, self._counts, self._content = ranker, history, counts, content
         self._profile = profile = UserProfile.of(history, ranker.scale)
         self._embedding = fold_in(ranker.embeddings, profile.items, profile.weights, start)
-        self._neighbourhood = Neighbourhood(ranker.embeddings, counts, profile.recent)
-        self.candidates = self._neighbourhood.candidates(history.items, ranker.is_ordered)
+        self._retrieval = Retrieval(
+            ranker.embeddings, counts, content, profile.recent, history.items, ranker.is_ordered
+        )
+        self.candidates = self._retrieval.candidates
 
     def scores(self, items: Ints) -> Floats:
         """Each item's chance of being opened next, among these items and the candidates."""
-        scored, positions = self._neighbourhood.extended(self.candidates, items)
-        # Every training example had a history to go by, and only candidates that had a visitor.
-        mlp = self._ranker.mlp if len(self._profile.items) else UNTRAINED
-        scores = mlp.scores(self.features(scored))
-        scores[self._counts.visitors.take(scored) == 0] = scores.min(initial=0)
-        return softmax(scores).take(positions)
+        scored, positions = self._retrieval.extended(items)
+        features = self.features(scored)
+        scores = self._ranker.mlp.scores(features)
+        if len(scored) == len(self.candidates):
+            return softmax(scores).take(positions)
+        # No training example had an item with neither a visitor nor words.
+        is_blank = (self._counts.visitors[scored] == 0) & ~self._content.vectors(scored).any(1)
+        scores[is_blank] = scores.min()
+        is_seen = is_among(scored, np.sort(self._history.items))
+        chances = np.zeros(len(scored))
+        chances[~is_seen] = softmax(scores[~is_seen])
+        if is_seen.any():
+            seen = np.flatnonzero(is_seen)
+            returns = softmax(
+                self._ranker.returns.scores(self.return_features(scored, features, seen, chances))
+            )
+            chances *= returns[-1]
+            chances[seen] = returns[:-1]
+        return chances.take(positions)
 
     def features(self, items: Ints) -> FeatureValues:
         """The features of these items, of which the candidates must be the first."""
@@ -44,6 +64,7 @@ class PersonalScorer:
         inputs = Inputs(
             embeddings,
             self._counts,
+            self._content,
             self._history,
             self._profile,
             self._embedding.vector,
@@ -51,9 +72,19 @@ class PersonalScorer:
             items,
             len(self.candidates),
             *embeddings.describe(items),
-            self._neighbourhood.ties(items),
+            self._retrieval.by_traffic.ties(items),
+            self._retrieval.content_ties(items),
         )
         return compute_features(inputs)
+
+    def return_features(
+        self, items: Ints, features: FeatureValues, seen: Ints, chances: Floats
+    ) -> FeatureValues:
+        """For the items at the positions `seen`, and then for the new item with the best chance."""
+        best = int(chances.argmax())
+        chosen = FeatureValues(features.of_items[:, np.append(seen, best)], features.of_user)
+        rates, now = self._ranker.return_rates, self._counts.now
+        return return_features(chosen, items[seen], self._history, rates, now, chances[best] or 1)
 
 
 def softmax(scores: Floats) -> Floats:

@@ -1,81 +1,143 @@
 """How alike items are, as a person would see it: for similar items, reasons and diversity."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from eigenlink.models.content import Content
+from eigenlink.models.content.live import TAGS, WORDS
+from eigenlink.models.content.model import MENTIONED_BY, MENTIONS
 from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.interface import Ranking
-from eigenlink.models.linalg import top
 from eigenlink.models.popularity.counts import LiveCounts
 from eigenlink.models.popularity.transitions import KINDS
 from eigenlink.models.ranker.candidates import LAST_ITEMS, Neighbourhood
 from eigenlink.models.ranker.model import Ranker
 from eigenlink.models.ranker.profile import UserProfile
+from eigenlink.models.ranker.retrieval import Retrieval
 from eigenlink.models.ranker.scorer import softmax
 
-SHRINKAGE = 10.0  # an item with this many visitors is about half believed
+SHRINKAGE = 10.0  # the traffic of an item with this many visitors is about half believed
+LEAST_CONTENT = 0.1  # content keeps this share of its weight beside any amount of traffic
 SHARPNESS = 3.0  # turns a similarity into log odds
 REASONS = 3
+WORDED_REASONS = 20  # this many of a user's latest items can be reasons by their words
 DIVERSIFIED = 100  # diversity draws on this many of the best items, or on twice the list
 
 
-class Similarity:
-    """The similarity of any item to some source items.
+class Similarity(NamedTuple):
+    """The similarity of items, from traffic and from content.
 
-    It is the cosine in the feature space, plus shared visitors and transitions. Those two are
-    damped by the item's own traffic, so that a hub is not like everything. An item with few
-    visitors is marked down, since one of them would make it look like all else that they opened.
+    Each item's traffic is trusted in step with its visitors, and its content makes up the rest.
     """
 
-    def __init__(self, ranker: Ranker, counts: LiveCounts, sources: Ints) -> None:
-        self._embeddings, self._counts, self._sources = ranker.embeddings, counts, sources
-        self._neighbourhood = Neighbourhood(ranker.embeddings, counts, sources)
-        self.candidates = self._neighbourhood.candidates(sources, is_ordered=True)
+    ranker: Ranker
+    counts: LiveCounts
+    content: Content
 
-    def scores(self, items: Ints) -> Floats:
-        """As a scorer, it ranks by the similarity to the first source."""
-        scored, positions = self._neighbourhood.extended(self.candidates, items)
-        return softmax(SHARPNESS * self._matrix(scored)[0]).take(positions)
+    def by_traffic(self, near: Neighbourhood, sources: Ints, items: Ints, scaled_by: int) -> Floats:
+        """Sources by items, from 0 to 3: the embeddings' cosine, shared visitors and transitions.
 
-    def matrix(self, items: Ints) -> Floats:
-        """Sources by items: the similarity, from 0 to 3."""
-        scored, positions = self._neighbourhood.extended(self.candidates, items)
-        return self._matrix(scored)[:, positions]
-
-    def _matrix(self, items: Ints) -> Floats:
-        directions, ties = self._embeddings.directions, self._neighbourhood.ties(items)
-        visitors = self._counts.visitors[items] + SHRINKAGE
+        The last two are damped by the item's own traffic, so that a hub is not like everything, and
+        scaled to the best of the first `scaled_by` items. An item with few visitors is marked down,
+        since one of them would make it look like all else that they opened.
+        """
+        directions, ties = self.ranker.embeddings.directions, near.ties(items)
+        visitors = self.counts.visitors[items] + SHRINKAGE
         transitions = np.zeros(ties.direct.shape)
-        by_source = ties.transitions.reshape(LAST_ITEMS, KINDS, -1).sum(1)
-        transitions[:LAST_ITEMS] = by_source[: len(self._sources)]
-        total = np.maximum(directions(self._sources) @ directions(items).T, 0)
+        transitions[:LAST_ITEMS] = ties.transitions.reshape(LAST_ITEMS, KINDS, -1).sum(1)[
+            : len(sources)
+        ]
+        total = np.maximum(directions(sources) @ directions(items).T, 0)
         for damped in (ties.direct * visitors**-0.5, transitions * visitors**-0.8):
-            best_candidate = damped[:, : len(self.candidates)].max(initial=0)
-            total += damped / max(best_candidate, damped.max(initial=1e-9) / 2)
+            total += damped / max(
+                damped[:, :scaled_by].max(initial=0), damped.max(initial=1e-9) / 2
+            )
         shrunk: Floats = total * (visitors - SHRINKAGE + 1) / visitors
         return shrunk
 
+    def by_content(self, sources: Ints, items: Ints) -> Floats:
+        """Sources by items, from 0 to about 3: shared words, tags and topics."""
+        content, each = self.content, np.eye(len(sources), dtype=np.float32)
+        words, tags = (content.cosines(field, sources, each, items) for field in (WORDS, TAGS))
+        topics = np.maximum(content.vectors(sources) @ content.vectors(items).T, 0)
+        total: Floats = 2 * np.sqrt(words) + 0.5 * tags + 0.5 * topics**2
+        return total
 
-def reasons(ranker: Ranker, counts: LiveCounts, history: History, items: Ints) -> list[list[int]]:
-    """For each item, the user's own items that count most for it, if any do."""
-    profile = UserProfile.of(history, ranker.scale)
-    own = profile.recent
-    strengths = Similarity(ranker, counts, own).matrix(items).T * profile.weights[: len(own)]
-    strengths[items[:, None] == own] = 0
-    return [
-        [int(own[at]) for at in top(row, REASONS) if row[at] > max(row.max() / 4, 0.01)]
-        for row in strengths
-    ]
+    def trust(self, items: Ints) -> Floats:
+        """How far each item's traffic decides what it is like: wholly, if it has no words."""
+        visitors = self.counts.visitors[items]
+        return np.where(self.content.vectors(items).any(1), visitors / (visitors + SHRINKAGE), 1)
+
+    def mixed(self, sources: Ints, by_traffic: Floats, by_content: Floats) -> Floats:
+        trust = self.trust(sources)[:, None]
+        return trust * by_traffic + (1 - (1 - LEAST_CONTENT) * trust) * by_content
+
+    def reasons(self, history: History, items: Ints) -> list[list[int]]:
+        """For each item, the user's own items that count most for it, if any do."""
+        profile = UserProfile.of(history, self.ranker.scale)
+        own = profile.recent
+        near = Neighbourhood(self.ranker.embeddings, self.counts, own)
+        strengths = self.by_traffic(near, own, items, len(items))
+        if self.content:
+            read = own[:WORDED_REASONS]
+            by_content = self.by_content(read, items)
+            edges, sources = self.content.relations.leaving(read[:LAST_ITEMS].tolist())
+            is_mention = edges["kind"] == MENTIONS
+            found, columns = np.nonzero(edges["item"][is_mention, None] == items)
+            by_content[sources[is_mention][found], columns] += 0.5
+            strengths[: len(read)] = self.mixed(read, strengths[: len(read)], by_content)
+        strengths = strengths.T * profile.weights[: len(own)] * (items[:, None] != own)
+        least = np.maximum(strengths.max(1, initial=0) / 4, 0.01)
+        best = (-strengths).argsort(1, kind="stable")[:, :REASONS]
+        is_reason = np.take_along_axis(strengths, best, 1) > least[:, None]
+        return [row[kept].tolist() for row, kept in zip(own[best], is_reason, strict=True)]
+
+    def diversified(self, ranking: Ranking, amount: float, n: int) -> Ranking:
+        """Choose the first `n` by maximal marginal relevance (Carbonell and Goldstein, 1998)."""
+        items = ranking.items[: max(DIVERSIFIED, 2 * n)]
+        vectors = self.ranker.embeddings.directions(items)
+        if self.content:
+            trust = (self.trust(items) * vectors.any(1))[:, None]
+            vectors = np.hstack(
+                (trust**0.5 * vectors, (1 - trust) ** 0.5 * self.content.vectors(items))
+            )
+        relevance = 1 - np.log1p(np.arange(len(items))) / np.log1p(max(len(items), 2 * DIVERSIFIED))
+        overlap, picked = np.zeros(len(items)), []
+        for _ in range(min(n, len(items))):
+            picked.append(best := int((relevance - amount * overlap).argmax()))
+            relevance[best] = -np.inf
+            np.maximum(overlap, vectors @ vectors[best], out=overlap)
+        order = np.append(
+            np.array(picked, np.intp), np.delete(np.arange(len(ranking.items)), picked)
+        )
+        return Ranking(ranking.items[order], ranking.scores[order])
 
 
-def diversified(ranker: Ranker, ranking: Ranking, amount: float, n: int) -> Ranking:
-    """Choose the first `n` items by maximal marginal relevance (Carbonell and Goldstein, 1998)."""
-    size = min(len(ranking.items), max(DIVERSIFIED, 2 * n))
-    vectors = ranker.embeddings.directions(ranking.items[:size])
-    relevance = 1 - np.log1p(np.arange(size)) / np.log1p(max(size, 2 * DIVERSIFIED))
-    overlap, picked = np.zeros(size), []
-    for _ in range(min(n, size)):
-        picked.append(best := int((relevance - amount * overlap).argmax()))
-        relevance[best] = -np.inf
-        np.maximum(overlap, vectors @ vectors[best], out=overlap)
-    order = np.append(np.array(picked, np.intp), np.delete(np.arange(len(ranking.items)), picked))
-    return Ranking(ranking.items[order], ranking.scores[order])
+class SimilarItems:
+    """A scorer of the items that are like one item."""
+
+    def __init__(self, similarity: Similarity, item: int) -> None:
+        self._similarity, self._item = similarity, np.array([item])
+        ranker, counts, content = similarity
+        self._retrieval = Retrieval(
+            ranker.embeddings, counts, content, self._item, self._item, True
+        )
+        self.candidates = self._retrieval.candidates
+
+    def scores(self, items: Ints) -> Floats:
+        similarity, retrieval = self._similarity, self._retrieval
+        scored, positions = retrieval.extended(items)
+        alike = similarity.by_traffic(
+            retrieval.by_traffic, self._item, scored, len(self.candidates)
+        )
+        if (ties := retrieval.content_ties(scored)) is not None:
+            # A mention says less of an item that is mentioned everywhere.
+            rarity = np.exp(-similarity.content.statistics(scored)[0] / 2)
+            mentions = (
+                np.minimum(ties[MENTIONS], 1) * rarity + np.minimum(ties[MENTIONED_BY], 1) / 8
+            )
+            alike = similarity.mixed(
+                self._item, alike, similarity.by_content(self._item, scored) + mentions
+            )
+        return softmax(SHARPNESS * alike[0]).take(positions)

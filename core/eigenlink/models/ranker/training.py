@@ -1,54 +1,95 @@
-"""Training: replay the hidden events, and fit the MLP to the items that were really opened."""
+"""Training: replay the hidden events, and fit the MLPs to the items that were really opened."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from eigenlink.models.content import Content
 from eigenlink.models.events import Floats, Ints
-from eigenlink.models.ranker.features import ITEM_FEATURES, USER_FEATURES
-from eigenlink.models.ranker.holdout import HoldoutSplit
+from eigenlink.models.ranker.features import FEATURES
+from eigenlink.models.ranker.features.blocks import FeatureSet, FeatureValues
+from eigenlink.models.ranker.holdout import Moment
 from eigenlink.models.ranker.mlp import Mlp
 from eigenlink.models.ranker.optimiser import Examples, optimise
 from eigenlink.models.ranker.profile import opinions_of
+from eigenlink.models.ranker.scorer import softmax
 
 if TYPE_CHECKING:
     from eigenlink.models.ranker.model import Ranker
 
-LEAST_EXAMPLES = 100
+LEAST_EXAMPLES = 30
 HARD = 40  # an example keeps its answers and its best-looking candidates, this many in all,
 EASY = 40  # and a sample that stands for the other candidates
-PILOT_EXAMPLES = 2000  # an MLP trained on the first examples then says which candidates look best
+SEEN_ITEMS = 19  # an example of a return keeps this many of the user's items
 
 
-def train(model: "Ranker", split: HoldoutSplit, rows: Ints) -> Mlp:
-    """The MLP that best finds these hidden events among the validation model's candidates."""
-    examples = Examples(
-        of_items=np.zeros((len(rows), HARD + EASY, len(ITEM_FEATURES)), np.float16),
-        of_user=np.zeros((len(rows), len(USER_FEATURES)), np.float32),
-        offsets=np.full((len(rows), HARD + EASY), -np.inf, np.float32),
-        opened=np.zeros((len(rows), HARD + EASY), np.float32),
-    )
+def trained(examples: list[Examples], features: FeatureSet, start: Mlp) -> Mlp:
+    """The starting weights, moved as far as these examples bear out. It empties the list."""
+    if len(examples) < LEAST_EXAMPLES:
+        return start
+    stacked = Examples.stacked(examples)
+    examples.clear()
+    return optimise(stacked, features, start)
 
-    def trained_on(count: int) -> Mlp:
-        return optimise(Examples(*(part[:count] for part in examples)), split.is_ordered)
 
-    rng, pilot, count = np.random.default_rng(0), model.mlp, 0
-    for counts, history, answers in split.replay(rows):
-        scorer = model.scorer(history, counts)
+def new_item_examples(
+    model: "Ranker", content: Content, moments: Iterable[Moment]
+) -> list[Examples]:
+    """An example for each moment at which the model's candidates held a right answer."""
+    rng, examples = np.random.default_rng(0), []
+    for counts, history, answers in moments:
+        scorer = model.scorer(history, counts, content)
         weights = 1 + opinions_of(answers.weights, answers.ratings, model.scale)
         right = ((scorer.candidates == answers.items[:, None]) * weights[:, None]).max(0)
-        if not right.any():
+        if right.any():
+            features = scorer.features(scorer.candidates)
+            ranked = np.where(right, -np.inf, -model.mlp.scores(features)).argsort()
+            kept, offsets = _sample(ranked, rng)
+            opened = right[kept] / np.sqrt(np.count_nonzero(right))
+            chosen = FeatureValues(features.of_items[:, kept], features.of_user)
+            examples.append(_example(_masked(chosen, model), offsets, opened, HARD + EASY))
+    return examples
+
+
+def return_examples(model: "Ranker", content: Content, moments: Iterable[Moment]) -> list[Examples]:
+    """An example for each moment at which the user opened a seen item, or one of the candidates."""
+    examples = []
+    for counts, history, answers in moments:
+        scorer, answer = model.scorer(history, counts, content), answers.items[0]
+        seen = list(dict.fromkeys(history.items[::-1].tolist()))
+        if answer not in seen and answer not in scorer.candidates:
             continue
-        features = scorer.features(scorer.candidates)
-        kept, offsets = _sample(np.where(right, -np.inf, -pilot.scores(features)).argsort(), rng)
-        cells = count, slice(len(kept))
-        examples.of_items[cells] = features.of_items.T[kept]
-        examples.of_user[count], examples.offsets[cells] = features.of_user, offsets
-        examples.opened[cells] = right[kept] / np.sqrt(np.count_nonzero(right))
-        count += 1
-        if count == PILOT_EXAMPLES:
-            pilot = trained_on(count)
-    return trained_on(count) if count >= LEAST_EXAMPLES else model.mlp
+        kept = seen[:SEEN_ITEMS]
+        if answer in seen[SEEN_ITEMS:]:
+            kept[-1] = answer
+        items, new = np.append(scorer.candidates, kept), len(scorer.candidates)
+        features, chances = scorer.features(items), np.zeros(len(items))
+        chances[:new] = softmax(model.mlp.scores(features)[:new])
+        features = scorer.return_features(items, features, np.arange(new, len(items)), chances)
+        opened = np.append(items[new:] == answer, answer not in seen)
+        examples.append(_example(features, np.zeros(len(opened)), opened, SEEN_ITEMS + 1))
+    return examples
+
+
+_HOLDS_WITHOUT_ORDER = [np.array([not each.needs_order for each in part]) for part in FEATURES]
+
+
+def _masked(features: FeatureValues, model: "Ranker") -> FeatureValues:
+    """Where order means nothing, the features that need it are 0, and so get no weight."""
+    if model.is_ordered:
+        return features
+    of_items, of_user = _HOLDS_WITHOUT_ORDER
+    return FeatureValues(features.of_items * of_items[:, None], features.of_user * of_user)
+
+
+def _example(features: FeatureValues, offsets: Floats, opened: Floats, width: int) -> Examples:
+    """One example, padded to a width with candidates that have no chance."""
+    of_items = np.zeros((width, len(features.of_items)), np.float16)
+    all_offsets, all_opened = np.full(width, -np.inf, np.float32), np.zeros(width, np.float32)
+    real = slice(len(opened))
+    of_items[real], all_offsets[real], all_opened[real] = features.of_items.T, offsets, opened
+    return Examples(of_items, np.asarray(features.of_user, np.float32), all_offsets, all_opened)
 
 
 def _sample(ranked: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:

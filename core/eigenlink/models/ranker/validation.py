@@ -2,13 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenlink.models.events import Bools, Ints
-from eigenlink.models.interface import ListMethod, ranked_candidates
+from eigenlink.models.content import Content
+from eigenlink.models.events import Bools, Floats, Ints
+from eigenlink.models.interface import ranked_candidates
 from eigenlink.models.linalg import top
 from eigenlink.models.ranker.holdout import HoldoutSplit, Moment
+
+if TYPE_CHECKING:
+    from eigenlink.models.ranker.model import Ranker
 
 LIST_LENGTH = 10
 VALIDATION_EVENTS = 1000  # this many hidden events at most are kept from training
@@ -51,15 +56,16 @@ def validation_rows(split: HoldoutSplit, newer: Bools | None) -> Ints:
 def validate(
     split: HoldoutSplit,
     rows: Ints,
-    model: ListMethod,
-    serving: ListMethod | None,
+    model: "Ranker",
+    serving: "Ranker | None",
+    content: Content,
     newer: Bools | None,
 ) -> Holdout:
     """How well the validation model, popularity and the serving model predict these events."""
     is_fair = newer is not None and len(rows) >= LEAST_NEWER and newer[split.origins[rows]].all()
     models = [model, serving] if serving and is_fair else [model]
     gains = [
-        [_ndcg_of_popular(moment), *(ndcg_at(moment, each) for each in models)]
+        [_ndcg_of_popular(moment, model.pace), *(ndcg_at(moment, each, content) for each in models)]
         for moment in split.replay(rows)
     ]
     popular, ndcg, *old = np.mean(gains, axis=0).tolist()
@@ -67,12 +73,14 @@ def validate(
     return Holdout(ndcg, popular, len(rows), old[0] if old else None, missed)
 
 
-def ndcg_at(moment: Moment, model: ListMethod) -> float:
-    return _ndcg(ranked_candidates(model.scorer(moment.history, moment.counts)).items, moment)
+def ndcg_at(moment: Moment, model: "Ranker", content: Content) -> float:
+    return _ndcg(
+        ranked_candidates(model.scorer(moment.history, moment.counts, content)).items, moment
+    )
 
 
-def _ndcg_of_popular(moment: Moment) -> float:
-    popularity = moment.counts.recent_popularity(np.arange(len(moment.counts.visitors)))
+def _ndcg_of_popular(moment: Moment, pace: Floats | None) -> float:
+    popularity = moment.counts.recent_popularity(np.arange(len(moment.counts.visitors)), pace)
     popularity[moment.history.items] = -1
     return _ndcg(top(popularity, LIST_LENGTH), moment)
 

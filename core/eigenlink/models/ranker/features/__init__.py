@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eigenlink.models.ranker.features import activity, affinity, opinions
-from eigenlink.models.ranker.features.blocks import FeatureValues, Inputs
+from eigenlink.models.ranker.features import activity, affinity, content, opinions
+from eigenlink.models.ranker.features.blocks import FeatureSet, FeatureValues, Inputs
 
 BLOCKS = (
     affinity.AFFINITY,
@@ -11,12 +11,14 @@ BLOCKS = (
     activity.POPULARITY,
     activity.COLD_ITEMS,
     activity.AGE,
+    content.CONTENT,
     opinions.OPINIONS,
 )
 
-ITEM_FEATURES = tuple(feature for block in BLOCKS for feature in block.item_features)
-USER_FEATURES = tuple(feature for block in BLOCKS for feature in block.user_features)
-FEATURE_NAMES = [feature.name for feature in (*ITEM_FEATURES, *USER_FEATURES)]
+FEATURES = FeatureSet(
+    [feature for block in BLOCKS for feature in block.item_features],
+    [feature for block in BLOCKS for feature in block.user_features],
+)
 
 
 def compute_features(inputs: Inputs) -> FeatureValues:

@@ -29,7 +29,7 @@ def _transitions(inputs: Inputs) -> FeatureValues:
 TRANSITIONS = Block(
     _transitions,
     [
-        Feature(f"{kind} {item}", 0.3 * (f"{kind} {item}" == "next to last"), needs_order=True)
+        Feature(f"{kind} {item}", needs_order=True)
         for item in ("last", "second", "older")
         for kind in ("next to", "later than", "previous to", "earlier than")
     ],
@@ -38,15 +38,20 @@ TRANSITIONS = Block(
 
 
 def _popularity(inputs: Inputs) -> FeatureValues:
-    return FeatureValues(np.log(inputs.counts.decayed(inputs.items).T + LOG_FLOOR))
+    counts, fitted = inputs.counts, inputs.embeddings.visits
+    visitors = np.column_stack((counts.decayed(inputs.items), counts.visitors.take(inputs.items)))
+    # These say how much evidence the site has, and so what a count is worth.
+    of_user = math.log1p(counts.clock), math.log1p(fitted), min(fitted / (counts.clock + 1), 1)
+    return FeatureValues(np.log(visitors.T + LOG_FLOOR), of_user)
 
 
 POPULARITY = Block(
     _popularity,
     [
-        Feature(f"popularity {half_life:.0f}", start, needs_order=True)
-        for half_life, start in zip(HALF_LIVES, (0.25, 0.25, 0, 0.6, 0), strict=True)
+        *(Feature(f"popularity {life:.0f}", needs_order=True) for life in HALF_LIVES),
+        Feature("visitors"),
     ],
+    [Feature("site traffic"), Feature("fitted traffic"), Feature("fitted share")],
 )
 
 
@@ -61,24 +66,25 @@ def _cold_items(inputs: Inputs) -> FeatureValues:
     return FeatureValues(np.log(np.array(counts) + LOG_FLOOR))
 
 
-COLD_ITEMS = Block(_cold_items, [Feature("cold transitions", 0.6), Feature("cold visitors", 0.15)])
+COLD_ITEMS = Block(
+    _cold_items, [Feature("cold transitions", least_weight=0.7), Feature("cold visitors")]
+)
 
 
 def _age(inputs: Inputs) -> FeatureValues:
     counts, items = inputs.counts, inputs.items
     seen = np.array([counts.first_seen.take(items), counts.last_seen.take(items)])
-    ages = np.log1p((counts.now - seen) / AGE_UNIT)
+    ages = np.log1p((counts.now - seen) / AGE_UNIT) * (seen > 0)
     before, last = [0, 0, *inputs.history.times[-2:].tolist()][-2:]  # a time of 0 is not known
     of_user = (
         math.log1p(max(counts.now - last, 0) / PAUSE_UNIT) if last else 0,
         math.log1p(max(last - before, 0) / PAUSE_UNIT) if before else 0,
     )
-    degrees = inputs.statistics[Statistic.LOG_DEGREE, None]
-    return FeatureValues(np.concatenate((ages, degrees)), of_user)
+    return FeatureValues(ages, of_user)
 
 
 AGE = Block(
     _age,
-    [Feature("age", needs_order=True), Feature("idle", needs_order=True), Feature("degree")],
+    [Feature("age", needs_order=True), Feature("idle", needs_order=True)],
     [Feature("pause", needs_order=True), Feature("pace", needs_order=True)],
 )

@@ -42,7 +42,6 @@ NEEDS_ORDER = {
     "near many": False,
     "near best": False,
 }
-STARTS = {"latent": 0.3, "regression": 0.3, "cosine": 0.8, "log near": 0.15, "log indirect": 0.15}
 LOG_FLOOR = 0.03
 
 _SUMS = *SUMMED, *DIRECT.values(), *INDIRECT.values()
@@ -79,7 +78,8 @@ def _affinity(inputs: Inputs) -> FeatureValues:
         math.log(peaks[_LATENT] + 0.01),
         peaks[_COSINE] / (length or 1),
     )
-    return FeatureValues(np.concatenate((scaled, np.log(scaled + LOG_FLOOR))), of_user)
+    degrees = inputs.statistics[Statistic.LOG_DEGREE, None]
+    return FeatureValues(np.concatenate((scaled, np.log(scaled + LOG_FLOOR), degrees)), of_user)
 
 
 def _latent(inputs: Inputs, weights: Floats) -> Floats:
@@ -92,9 +92,10 @@ def _latent(inputs: Inputs, weights: Floats) -> Floats:
 AFFINITY = Block(
     _affinity,
     [
-        Feature(prefix + name, STARTS.get(prefix + name, 0), needs_order)
+        Feature(prefix + name, needs_order)
         for prefix in ("", "log ")
         for name, needs_order in NEEDS_ORDER.items()
-    ],
+    ]
+    + [Feature("degree")],
     [*map(Feature, ("length", "mainstream", "best near", "best latent", "best cosine"))],
 )

@@ -7,6 +7,7 @@ computes several features at once, as the rows of one array.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from eigenlink.models.content import Content
 from eigenlink.models.embeddings.items import ItemEmbeddings
 from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.popularity.counts import LiveCounts
@@ -16,9 +17,18 @@ from eigenlink.models.ranker.profile import UserProfile
 
 class Feature(NamedTuple):
     name: str
-    start: float = 0  # its weight on a site that has too few events to train on
     needs_order: bool = False  # it is noise where the order of a site's events means nothing
-    is_monotone: bool = False  # it skips the hidden layer, and training may only strengthen it
+    # If not 0, the feature skips the hidden layer, and training may only strengthen this weight.
+    least_weight: float = 0
+
+
+class FeatureSet(NamedTuple):
+    of_items: Sequence[Feature]
+    of_user: Sequence[Feature]
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in (*self.of_items, *self.of_user)]
 
 
 class Inputs(NamedTuple):
@@ -26,6 +36,7 @@ class Inputs(NamedTuple):
 
     embeddings: ItemEmbeddings
     counts: LiveCounts
+    content: Content
     history: History
     profile: UserProfile
     user_vector: Floats  # r·V
@@ -36,6 +47,7 @@ class Inputs(NamedTuple):
     vectors: Floats  # of the items
     statistics: Floats
     ties: Ties
+    content_ties: Floats | None  # see `ContentNeighbourhood`; None if no item has words
 
 
 class FeatureValues(NamedTuple):

@@ -1,0 +1,128 @@
+"""The same load on Eigenlink and on the baseline. The rates from `wrk` need it on the PATH."""
+
+import hashlib
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from redis import Redis
+from rq import Queue
+
+from benchmarks.harness import KeptOpen, seconds_of, service
+from tests.support.clients import wait_for
+from tests.support.processes import Running, free_port, is_listening, redis_server
+
+SECONDS = 4
+BROWSERS = 4
+RETURNING = 200
+PAGES_A_VISIT = 5
+ORIGIN = "https://www.example.org"
+
+Event = dict[str, str]
+
+
+class Target(NamedTuple):
+    api: KeptOpen
+    refit: Callable[[], object]
+    settle: Callable[[], object]  # waits until no job is left
+    redis_bytes: Callable[[], int]
+
+
+@contextmanager
+def eigenlink() -> Iterator[Target]:
+    with service() as served:
+        api = served.api
+        yield Target(api, api.refit, api.settle, lambda: api.status()["redis_bytes"])
+
+
+@contextmanager
+def baseline() -> Iterator[Target]:
+    port, python = free_port(), [sys.executable, "-m"]
+    server = ["gunicorn", "-k", "gthread", "-w", 2, "-b", f"127.0.0.1:{port}"]
+    worker = ["rq.cli", "worker", "-q", "-w", "rq.worker.SimpleWorker", "--url"]
+    with (
+        redis_server("--appendfsync", "everysec", "--unixsocket", "redis.sock") as tcp,
+        Redis.from_url(tcp) as store,
+    ):
+        env = {"BASELINE_REDIS": (url := f"unix://{store.config_get('dir')['dir']}/redis.sock")}
+        jobs = Queue(connection=store)
+
+        def refit() -> None:
+            jobs.enqueue("benchmarks.baseline.app.fit", job_timeout=3600)
+            wait_for(lambda: store.exists("fits"), 600)
+
+        with (
+            Running([*python, *server, "benchmarks.baseline.app:app"], env),
+            Running([*python, *worker, url], env),
+        ):
+            wait_for(lambda: is_listening(port))
+            (api := KeptOpen(port, None)).links(user="nobody")
+            settle = partial(wait_for, lambda: not len(jobs), 600)
+            yield Target(api, refit, settle, lambda: store.info("memory")["used_memory"])
+
+
+def as_on_a_site(row: dict[str, str]) -> Event:
+    """Real ids are a cookie and a URL, much longer than a research set's."""
+    cookie = hashlib.sha256(row["user"].encode()).hexdigest()[:32]
+    return {"user": cookie, "item": f"{ORIGIN}/library/articles/2026/{quote(row['item'], '')}"}
+
+
+def rates(target: Target, events: list[Event]) -> dict[str, float]:
+    api, empty = target.api, target.redis_bytes()
+    found = {"Bulk events/s": len(events) / seconds_of(lambda: api.record(events))}
+    found["Events per Redis MB"] = 1e6 * len(events) / (target.redis_bytes() - empty)
+    target.refit()
+    pages = [event["item"] for event in random.Random(0).choices(events, k=RETURNING)]
+    api.record([{"user": f"r{n}", "item": page} for n, page in enumerate(pages, 1)])
+    target.settle()
+    with ThreadPoolExecutor(BROWSERS) as pool:
+        views = pool.map(partial(_browse, api, pages), range(BROWSERS))
+        found["Page views/s"] = sum(views) / SECONDS
+    target.settle()
+    asking = f'"GET", "/v1/recommendations?user=r" .. math.random({RETURNING})'
+    found["Cached lists/s"] = _wrk(api, asking) / SECONDS
+    posting = (
+        """"POST", "/v1/events", nil, string.format('[{"user":"s%d","item":"%s"}]', """
+        f"math.random(100000), pages[math.random({RETURNING})])"
+    )
+    began, posted = time.monotonic(), _wrk(api, posting, pages)
+    target.settle()  # an event counts once it has been folded in
+    return found | {"Single events/s": posted / (time.monotonic() - began)}
+
+
+def _browse(api: KeptOpen, entries: list[str], browser: int) -> int:
+    """Visitors follow the links they are given. A view ends with a list that knows of it."""
+    api, rng, views = KeptOpen(api.port, api.key), random.Random(browser), 0
+    end, links = time.monotonic() + SECONDS, entries
+    while time.monotonic() < end:
+        visit, step = divmod(views, PAGES_A_VISIT)
+        user, page = f"b{browser}-{visit}", rng.choice(links if step else entries)
+        api.visit(user, page)
+        while not (links := api.links(user=user)) or page in links:
+            time.sleep(0.002)
+        views += 1
+    return views
+
+
+def _wrk(api: KeptOpen, arguments: str, pages: Any = ()) -> int:
+    """How many requests 16 connections complete. `arguments` are `wrk.format`'s, in Lua."""
+    headers = {"Authorization": f"Bearer {api.key}", "Content-Type": "application/json"}
+    options = [part for name, value in headers.items() for part in ("-H", f"{name}: {value}")]
+    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
+        table = ",".join(f"[[{page}]]" for page in pages)
+        script.write(f"pages = {{{table}}}\nfunction request() return wrk.format({arguments}) end")
+        script.flush()
+        words = ["wrk", "-t1", "-c16", f"-d{SECONDS}", "-s", script.name, *options]
+        report = subprocess.check_output([*words, f"http://127.0.0.1:{api.port}"], text=True)
+    if "Non-2xx" in report or not (done := re.search(r"(\d+) requests in", report)):
+        raise RuntimeError(report)
+    return int(done[1])
