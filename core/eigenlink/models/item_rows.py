@@ -13,8 +13,8 @@ class ItemRows:
 
     def of(self, items: Ints) -> Ints:
         """Each item's row. For an item that has none, a number past the last row."""
-        if self.items is None or not len(self.items):
-            return items
+        if self.items is None or not len(self.items) or self.items[-1] == len(self.items) - 1:
+            return items  # the rows have no gaps
         rows = self.items.searchsorted(items)
         return np.where(self.items.take(rows, mode="clip") == items, rows, len(self.items))
 

@@ -79,8 +79,9 @@ class ReturnRates:
         return cls(ItemRows(items), rates.astype(np.float16))
 
     def logarithms(self, items: Ints) -> Floats:
-        rates: Floats = self.rates.take(self.rows.of(items), 0, mode="clip").astype(np.float32)
-        return np.log(rates + RATE_FLOOR)
+        rates = self.rates.take(self.rows.of(items), 0, mode="clip").astype(np.float32)
+        logarithms: Floats = np.log(rates + RATE_FLOOR)
+        return logarithms
 
 
 def return_features(
