@@ -13,6 +13,7 @@ from benchmarks.baseline import load
 from benchmarks.datasets import read, rows_of
 from benchmarks.harness import command, seconds_of, service
 
+SITES = "wikispeedia", "gowalla-train"
 ROUNDS = 3  # the median counts
 TARGETS = {
     "Bulk events/s": 3,
@@ -35,7 +36,7 @@ class Ratio(NamedTuple):
 
 
 def over_http(data: Path) -> Iterator[Ratio]:
-    for name in ("wikispeedia", "gowalla-train"):
+    for name in SITES:
         events, rounds = [*map(load.as_on_a_site, rows_of(data, name))], []
         for _ in range(ROUNDS):
             with load.eigenlink() as target:

@@ -48,6 +48,7 @@ def eigenlink() -> Iterator[Target]:
 def baseline() -> Iterator[Target]:
     port, python = free_port(), [sys.executable, "-m"]
     server = ["gunicorn", "-k", "gthread", "-w", 2, "-b", f"127.0.0.1:{port}"]
+    server += ["--keep-alive", 600, "--no-control-socket"]
     worker = ["rq.cli", "worker", "-q", "-w", "rq.worker.SimpleWorker", "--url"]
     with (
         redis_server("--appendfsync", "everysec", "--unixsocket", "redis.sock") as tcp,
