@@ -63,12 +63,13 @@ def baseline() -> Iterator[Target]:
 
         with (
             Running([*python, *server, "benchmarks.baseline.app:app"], env),
-            Running([*python, *worker, url], env),
+            Running([*python, *worker, url], env) as working,
         ):
             wait_for(lambda: is_listening(port))
             (api := KeptOpen(port, None)).links(user="nobody")
             settle = partial(wait_for, lambda: not len(jobs), 600)
             yield Target(api, refit, settle, lambda: store.info("memory")["used_memory"])
+            working.kill_tree()  # RQ can miss a SIGTERM that comes between two jobs
 
 
 def as_on_a_site(row: dict[str, str]) -> Event:
