@@ -32,7 +32,8 @@ def list_peers(task: Task) -> Iterator[tuple[str, Lists]]:
         yield "popular", _by_counters(task, half_life, follows=False)
         yield "next-page counts", _by_counters(task, half_life, follows=True)
     if task.documents:
-        yield "tf-idf", _by_rows(task, _tf_idf(task))
+        for latest in 1, 3, 1000:
+            yield "tf-idf", _by_rows(task, _tf_idf(task), latest)
     if task.fitted:
         for name, score in _matrix_models(
             csr_matrix(visit_matrix(task.log.take(slice(task.fitted))))
@@ -98,12 +99,13 @@ def _tf_idf(task: Task) -> Callable[[Any], Floats]:
     return lambda rows: (rows @ vectors @ vectors.T).toarray()
 
 
-def _by_rows(task: Task, score: Callable[[Any], Floats]) -> Lists:
-    """From a model that scores all items for rows of visits."""
+def _by_rows(task: Task, score: Callable[[Any], Floats], latest: int = 1_000_000) -> Lists:
+    """From a model that scores all items for rows of each user's latest visits."""
     for first in range(0, len(task.questions), BLOCK):
-        seen = [np.unique(each.history.items) for each in task.questions[first : first + BLOCK]]
-        starts = np.cumsum([0, *map(len, seen)])
-        cells = np.ones(starts[-1], np.float32), np.concatenate(seen), starts
+        seen = [each.history.items for each in task.questions[first : first + BLOCK]]
+        used = [np.unique(items[-latest:]) for items in seen]
+        starts = np.cumsum([0, *map(len, used)])
+        cells = np.ones(starts[-1], np.float32), np.concatenate(used), starts
         rows = csr_matrix(cells, (len(seen), task.log.n_items))
         yield from map(partial(_best, task), score(rows), seen)
 
