@@ -30,12 +30,7 @@ def predict(site: SiteReplica, query: PredictionsQuery, public: bool = False) ->
     request = Request(history=named, method=query.method, public=public)
     visitor = read_visitor(site, query, request, read)
     cached, factors = cached_user(site, read.cached_user), None
-    if (
-        cached
-        and cached.revision == read.head.revision
-        and visitor.evidence is visitor.history
-        and not named
-    ):
+    if cached and cached.revision == read.head.revision and visitor.evidence is visitor.history:
         factors = cached.rating_factors
     predictor = Predictor(site.snapshot(), visitor, query.method, factors)
 

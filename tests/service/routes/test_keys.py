@@ -18,18 +18,10 @@ from eigenlink.storage import config
 from eigenlink.storage.redis.connection import Database
 from eigenlink_service.app import ENDPOINTS
 from tests.support.processes import redis_server
+from tests.support.public import ORIGIN, anon, public_of
 from tests.support.traffic import TOPICS, page
 
-ORIGIN = "https://example.org"
 PAGE = f"{ORIGIN}/page"
-
-
-def anon(number):
-    return f"anon-{number:032x}"
-
-
-def public_of(api):
-    return api.with_key(api.configure(allowed_origins=[ORIGIN])["public_key"])
 
 
 @pytest.fixture

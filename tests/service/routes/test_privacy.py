@@ -10,18 +10,10 @@ from eigenlink.operations.sites import prepare
 from eigenlink.storage.backup.file import Backup, write_backup
 from eigenlink.storage.backup.restoring import restore
 from eigenlink.storage.backup.taking import parts_of
+from tests.support.public import ORIGIN, anon, public_of
 from tests.support.traffic import page
 
-ORIGIN = "https://example.org"
 SHARED, OWN = f"{ORIGIN}/shared", f"{ORIGIN}/receipt?for=ann%40example.org"
-
-
-def anon(number):
-    return f"anon-{number:032x}"
-
-
-def public_of(api):
-    return api.with_key(api.configure(allowed_origins=[ORIGIN])["public_key"])
 
 
 @pytest.fixture

@@ -94,10 +94,8 @@ class Ranker:
     def untrained(cls, log: Log, scale: Scale, is_ordered: bool = True) -> Self:
         """The starting weights, with all else fitted to the log."""
         mlp = starting_mlp("ordered" if is_ordered else "unordered", FEATURES)
-        returns, pace = (
-            starting_mlp("returns", RETURN_FEATURES),
-            fit_pace(log) if is_ordered else None,
-        )
+        returns = starting_mlp("returns", RETURN_FEATURES)
+        pace = fit_pace(log) if is_ordered else None
         return cls(
             ItemEmbeddings.fit(log), mlp, returns, ReturnRates.fit(log), pace, is_ordered, *scale
         )
