@@ -173,7 +173,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, cause, write, read)
 
 
 def test_types(write, read):
-    reading = read(write("user,item,event\na,1,VIEW\na,2,Bookmark\na,3,\na,4,purchase\n"))
+    reading = read(write("user,item,event\na,1,VIEW\na,2,Bookmark\na,3,\na,4,share\n"))
     assert [event[2] for event in reading.events] == ["visit", "bookmark", "visit"]
     assert "event_weights" in next(iter(reading.skipped))
 

@@ -4,12 +4,12 @@ Some rules block an item whatever its traffic. The catalogue applies those when 
 changes, and keeps the outcome in columns. The others depend on the live counts or on the time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from eigenlink.domain.ids import is_page, is_url, site_of, sites_of
+from eigenlink.domain.ids import is_page, is_url, is_within, site_of, sites_of
 from eigenlink.domain.items import Entry
 from eigenlink.domain.patterns import PagePatterns
 from eigenlink.domain.settings import Settings
@@ -22,17 +22,30 @@ if TYPE_CHECKING:
     from eigenlink.catalogue.index import Catalogue
 
 BlockReason = Literal[
-    "deleted", "hidden", "expired", "catalogue_only", "unconfirmed", "exclude_patterns"
+    "deleted",
+    "hidden",
+    "expired",
+    "unavailable",
+    "gone",
+    "not_in_sources",
+    "catalogue_only",
+    "unconfirmed",
+    "exclude_patterns",
 ]
 # The public key must not learn that an item exists if one of these blocks it.
-PRIVATE = frozenset({"deleted", "hidden", "unconfirmed", "exclude_patterns"})
+PRIVATE = frozenset(
+    {"deleted", "hidden", "gone", "not_in_sources", "unconfirmed", "exclude_patterns"}
+)
 
 
 class Rules:
-    """The rules that block items, under one site's settings."""
+    """The rules that block items, under one site's settings.
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    `read_areas` are the folders of the site that a source has read to their end, as URLs.
+    """
+
+    def __init__(self, settings: Settings, read_areas: Sequence[str] = ()) -> None:
+        self.settings, self.read_areas = settings, read_areas
         self.own_sites = sites_of(settings.allowed_origins)
         self.patterns = PagePatterns(settings.exclude_patterns, settings.allowed_origins)
 
@@ -44,14 +57,22 @@ class Rules:
             yield "hidden"
         if entry.expires and entry.expires <= now():
             yield "expired"
-        if entry.listed:
-            return
+        if entry.unavailable:
+            yield "unavailable"
+        if not entry.listed:
+            yield from self._reasons_if_unlisted(item, entry)
+        if matches and not entry.is_listed_by_owner:
+            yield "exclude_patterns"
+
+    def _reasons_if_unlisted(self, item: str, entry: Entry) -> Iterator[BlockReason]:
+        if entry.gone:
+            yield "gone"
+        elif any(is_within(item, area) for area in self.read_areas):
+            yield "not_in_sources"
         if self.settings.catalogue_only:
             yield "catalogue_only"
         if entry.unverified and not (entry.agreed and self.is_own(item)):
             yield "unconfirmed"
-        if matches:
-            yield "exclude_patterns"
 
     def min_visitors(self, item: str) -> int:
         """How many different visitors an unlisted item needs to be shown."""
@@ -119,7 +140,9 @@ def reasons(site: CountedItems, number: int) -> Iterator[Reason]:
     """Every rule that keeps this item out of the site's lists."""
     catalogue, one = site.catalogue, np.array([number])
     for rule in catalogue.block_reasons(number):
-        yield _explained(rule, catalogue.rules, catalogue.ids[number])
+        yield _explained(
+            rule, catalogue.rules, catalogue.entry(number).url or catalogue.ids[number]
+        )
     if (has := site.counts.visitors[number]) < (needs := catalogue.min_visitors[number]):
         text = f"it has {has} of the {needs} visitors that it needs (min_visitors)"
         yield Reason("min_visitors", text, "min_visitors")
@@ -137,6 +160,13 @@ def _explained(rule: BlockReason, rules: Rules, item: str) -> Reason:
             return Reason(rule, "it is hidden")
         case "expired":
             return Reason(rule, "it has expired")
+        case "unavailable":
+            return Reason(rule, "it is not available")
+        case "gone":
+            return Reason(rule, "its page is gone, redirected or closed to search engines")
+        case "not_in_sources":
+            text = "the site has been read to its end, and no source lists it as a page to show"
+            return Reason(rule, text, "sources")
         case "catalogue_only":
             return Reason(rule, "catalogue_only is set, and it is not listed", rule)
         case "exclude_patterns":

@@ -23,6 +23,16 @@ class Config(msgspec.Struct, frozen=True):
     comparison: int = 0  # when the present control group was started, in milliseconds
     retired_signing_secrets: tuple[RetiredSecret, ...] = ()
     configured_key: str = ""  # the hash of the last EIGENLINK_SECRET_KEY that the site was given
+    areas_by_source: dict[str, tuple[str, ...]] = {}  # the folders that each has read to the end
+
+    def __post_init__(self) -> None:
+        # A site may be older than a built-in type, and have types of its own in that one's place.
+        types = tuple(dict.fromkeys((*self.types, *BUILT_IN_WEIGHTS)))[:MAX_TYPES]
+        msgspec.structs.force_setattr(self, "types", types)
+
+    @property
+    def read_areas(self) -> tuple[str, ...]:
+        return tuple(sorted({area for own in self.areas_by_source.values() for area in own}))
 
     def signing_secrets(self) -> list[str]:
         """Every secret that a user's token may be signed with now, the current one first."""
@@ -46,4 +56,7 @@ class Config(msgspec.Struct, frozen=True):
             )
         is_new_group = settings.control_share not in (0, self.settings.control_share)
         comparison = max(now(), self.comparison + 1) if is_new_group else self.comparison
-        return replace(self, settings=settings, types=types, comparison=comparison)
+        areas = {url: own for url, own in self.areas_by_source.items() if url in settings.sources}
+        return replace(
+            self, settings=settings, types=types, comparison=comparison, areas_by_source=areas
+        )

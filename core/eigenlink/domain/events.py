@@ -17,9 +17,10 @@ from eigenlink.domain.times import DAY, now, parse_time
 from eigenlink.errors import InvalidError
 
 MAX_DWELL_SECONDS = 86_400
+MAX_VALUE = 10**12
 
-VISIT, RATING, BOOKMARK, DISLIKE, DWELL = range(len(BUILT_IN_WEIGHTS))
-UNDATED, PUBLIC = 1, 2  # an event's flags
+VISIT, RATING, BOOKMARK, DISLIKE, DWELL = range(5)  # every site numbers these types alike
+UNDATED, PUBLIC, IN_ORDER = 1, 2, 4  # an event's flags
 NEGATIVE, KNOWN = 1, 2  # notes for the ingest script: it is no visit; it is stored already
 
 # User and item (as positions in the batch), seconds, milliseconds, value, type, flags, note.
@@ -31,7 +32,7 @@ class Event(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     item: str | int
     type: Annotated[
         str | None,
-        Meta(description="visit, rating, bookmark, dislike, dwell, or one in `event_weights`."),
+        Meta(description=f"{', '.join(BUILT_IN_WEIGHTS)}, or one in `event_weights`."),
     ] = None
     rating: Annotated[float | None, Meta(description="On the site's `rating_scale`.")] = None
     seconds: Annotated[float | None, Meta(description="Time on the page, for dwell.")] = None
@@ -45,6 +46,12 @@ class Event(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     title: Title | None = None
     published: Time | None = None
     token: Token = None
+    value: Annotated[
+        float | None, Meta(description="What a purchase came to, in the site's money.")
+    ] = None
+    order: Annotated[
+        str | int | None, Meta(description="A purchase's order. One sent again counts once.")
+    ] = None
 
 
 class Rejection(msgspec.Struct):
@@ -72,6 +79,7 @@ class Batch:
     users: list[str] = field(default_factory=list)
     items: list[str] = field(default_factory=list)  # they may repeat
     ids: dict[int, str] = field(default_factory=dict)  # by row
+    orders: dict[int, str] = field(default_factory=dict)  # by row
     metadata: list[PageMetadata] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     public: bool = False
@@ -113,7 +121,8 @@ def check_events(
         try:
             if isinstance(event, InvalidError):
                 raise event
-            if event.type is None and event.rating is None and event.seconds is None:
+            is_bare = event.rating is event.seconds is event.value is event.order is None
+            if is_bare and event.type is None:
                 kind, value, note = visit
             else:
                 kind, value, note = _meaning(event, settings, types)
@@ -128,7 +137,8 @@ def check_events(
                 user = users[event.user] = users.setdefault(name, len(batch.users))
                 if user == len(batch.users):
                     batch.users.append(name)
-            if event.id is not None or event.title or event.list or event.published is not None:
+            is_named = event.id is not None or event.order is not None
+            if is_named or event.title or event.list or event.published is not None:
                 _take_metadata(batch, event, batch.users[user], item)
         except InvalidError as error:
             batch.rejected.append(Rejection(index, str(error)))
@@ -142,8 +152,11 @@ def check_events(
 def _take_metadata(batch: Batch, event: Event, user: str, item: str) -> None:
     row = len(batch.items)
     date = None if event.published is None else parse_time(event.published, "published")
+    order = None if event.order is None else checked_text(event.order, "order", 256)
     if event.id is not None:
         batch.ids[row] = checked_text(event.id, "id", 256)
+    if order:
+        batch.orders[row] = order
     if event.title or date or event.list:
         batch.metadata.append(PageMetadata(row, user, item, event.title, date, event.list))
 
@@ -154,14 +167,16 @@ def _meaning(event: Event, settings: Settings, types: Sequence[str]) -> tuple[in
     if name is None:
         name = "visit" if event.rating is None else "rating"
     weight = settings.event_weights.get(name, BUILT_IN_WEIGHTS.get(name))
-    if weight is None:
+    if weight is None or name not in types:
         known = ", ".join(BUILT_IN_WEIGHTS | settings.event_weights)
         raise InvalidError(f"type {shown(name)} is not one of {known}; event_weights adds types")
     for needs, label, given in (
         ("rating", "rating", event.rating),
         ("dwell", "seconds", event.seconds),
+        ("purchase", "value", event.value),
+        ("purchase", "order", event.order),
     ):
-        if name == needs and given is None:
+        if name == needs != "purchase" and given is None:
             raise InvalidError(f"{label} is missing, and an event of type {name} needs it")
         if name != needs and given is not None:
             raise InvalidError(f"{label} goes with type {needs}, not with type {name}")
@@ -172,4 +187,7 @@ def _meaning(event: Event, settings: Settings, types: Sequence[str]) -> tuple[in
         )
     if event.seconds is not None and not 0 <= event.seconds <= MAX_DWELL_SECONDS:
         raise InvalidError(f"seconds {event.seconds:g} is outside 0 to {MAX_DWELL_SECONDS:,}")
-    return types.index(name), event.rating or event.seconds or 0, NEGATIVE if weight < 0 else 0
+    if event.value is not None and not 0 <= event.value <= MAX_VALUE:
+        raise InvalidError(f"value {event.value:g} is outside 0 to {MAX_VALUE:,}")
+    value = event.rating or event.seconds or event.value or 0
+    return types.index(name), value, NEGATIVE if weight < 0 else 0

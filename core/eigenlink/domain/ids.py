@@ -130,6 +130,13 @@ def sites_of(origins: Iterable[str]) -> frozenset[str]:
     return frozenset(filter(None, map(site_of, origins)))
 
 
+def is_within(item: str, folder: str) -> bool:
+    """Whether an item is a URL in this folder or below it, whatever its scheme and `www.`."""
+    if site_of(item) != site_of(folder):
+        return False
+    return f"{_parts(item)[2].partition('?')[0]}/".startswith(_parts(folder)[2])
+
+
 def page_key(item: str, own_sites: frozenset[str] = frozenset()) -> str:
     """What all spellings of a page share. An item that is no page is its own key.
 

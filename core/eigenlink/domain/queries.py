@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 from msgspec import Meta
 
+from eigenlink.domain.attributes import Value
 from eigenlink.domain.events import Rejection
 from eigenlink.domain.items import Tag
 from eigenlink.domain.keys import Token
@@ -70,7 +71,7 @@ class ListQuery(ForVisitor, kw_only=True):
     diversity: Annotated[float, Meta(ge=0, le=1, description="Trade score for variety.")] = 0
     cursor: Annotated[Cursor | None, _doc("An earlier answer's `next`.")] = None
     explain: Annotated[bool, _doc("Add `because` to each item.")] = False
-    details: Annotated[bool, _doc("Add each item's title, tags and image.")] = False
+    details: Annotated[bool, _doc("Add each item's fields, but for its text and links.")] = False
 
 
 class RecommendationsQuery(ListQuery, kw_only=True):
@@ -130,6 +131,12 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
     title: str | msgspec.UnsetType | None = msgspec.UNSET
     tags: tuple[str, ...] | msgspec.UnsetType = msgspec.UNSET
     image: str | msgspec.UnsetType | None = msgspec.UNSET
+    published: float | msgspec.UnsetType | None = msgspec.UNSET
+    url: str | msgspec.UnsetType | None = msgspec.UNSET
+    attributes: dict[str, Value] | msgspec.UnsetType = msgspec.UNSET
+    group: str | msgspec.UnsetType | None = msgspec.UNSET
+    language: str | msgspec.UnsetType | None = msgspec.UNSET
+    available: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 SourceName = Literal[

@@ -12,7 +12,7 @@ _EVENT = [
     ("item", "<u4"),
     ("seconds", "<u4"),
     ("millis", "<u2"),
-    ("value", "<f4"),  # the rating, or the seconds of a dwell
+    ("value", "<f4"),  # the rating, the seconds of a dwell, or what a purchase came to
     ("type", "u1"),
     ("flags", "u1"),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
@@ -10,8 +11,17 @@ from eigenlink.domain.ids import is_url, item_id, origin_of, path_of, shown
 from eigenlink.domain.patterns import DEFAULT_EXCLUDE_PATTERNS
 from eigenlink.errors import InvalidError
 
-# In this order for good: a stored event holds its type as a position in this list.
-BUILT_IN_WEIGHTS = {"visit": 1.0, "rating": 1.0, "bookmark": 3.0, "dislike": -2.0, "dwell": 2.0}
+# The first five keep this order for good: a stored event holds its type as a position.
+BUILT_IN_WEIGHTS = {
+    "visit": 1.0,
+    "rating": 1.0,
+    "bookmark": 3.0,
+    "dislike": -2.0,
+    "dwell": 2.0,
+    "cart": 3.0,
+    "purchase": 5.0,
+}
+MAX_SOURCES = 20
 
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 TypeName = Annotated[str, Meta(pattern="^[A-Za-z][A-Za-z0-9_.:-]*$", max_length=40)]
@@ -27,6 +37,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     allowed_origins: Annotated[
         tuple[_Line, ...],
         Meta(max_length=100, description="The site's own origins, such as https://example.org."),
+    ] = ()
+    sources: Annotated[
+        tuple[str, ...],
+        Meta(
+            max_length=MAX_SOURCES,
+            description="Addresses of the site, or of its sitemaps and feeds, to read items from.",
+        ),
     ] = ()
     min_visitors: Annotated[
         int, Meta(ge=0, le=10_000, description="Visitors that an unlisted page needs to be shown.")
@@ -60,7 +77,18 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not low < high:
             raise InvalidError(f"rating_scale must go from low to high, not {low:g} to {high:g}")
         origins = tuple(dict.fromkeys(map(_origin, new.allowed_origins)))
-        return msgspec.structs.replace(new, allowed_origins=origins)
+        sources = tuple(dict.fromkeys(map(source_url, new.sources)))
+        return msgspec.structs.replace(new, allowed_origins=origins, sources=sources)
+
+
+def source_url(text: str) -> str:
+    if not is_url(url := item_id(text.strip(), "sources")):
+        raise InvalidError(
+            f"sources holds {shown(text)}, which is no URL such as https://example.org"
+        )
+    if "@" in urlsplit(text.strip()).netloc:
+        raise InvalidError("a source must be public, so its URL can't hold a name or a password")
+    return url
 
 
 def _origin(text: str) -> str:

@@ -72,7 +72,8 @@ def compare(
     progress("Splitting", 0)
     catalogue = catalogue or Catalogue.unrestricted(log.n_items)
     # The replay runs in the log's own time, and `max_age` goes by today's date.
-    catalogue = catalogue.under(msgspec.structs.replace(catalogue.rules.settings, max_age=None))
+    settings = msgspec.structs.replace(catalogue.rules.settings, max_age=None)
+    catalogue = catalogue.under(settings, catalogue.rules.read_areas)
     log = log.take(~catalogue.is_unshowable[log.items])  # as a refit does
     split = Split.of(log)
     replay, answers, rows = Replay(split, catalogue, content), {}, []

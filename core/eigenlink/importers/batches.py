@@ -42,5 +42,6 @@ class Events(Batch):
             users=[self.users[user] for user in users.tolist()],
             items=[self.items[item] for item in items.tolist()],
             metadata=[r._replace(row=int(places[r.row])) for r in self.metadata if chosen[r.row]],
+            orders={int(places[row]): order for row, order in self.orders.items() if chosen[row]},
             ordinals=self.ordinals[chosen],
         )

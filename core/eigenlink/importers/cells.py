@@ -75,10 +75,10 @@ class Values:
                     return counted
                 self.dates.learn_order(column)
                 read = self.dates.respell
-            case "rating" | "seconds" | "boost" | "undated":
+            case "rating" | "seconds" | "boost" | "undated" | "value":
                 self._learn_mark(column)
                 read = self._number
-            case "hidden":
+            case "hidden" | "available":
                 read = _flag
             case "tags":
                 read = _tags

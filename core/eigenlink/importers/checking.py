@@ -17,7 +17,7 @@ from eigenlink.domain.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.errors import InvalidError
 from eigenlink.importers.batches import Events
 from eigenlink.importers.cells import Cells, Values
-from eigenlink.importers.jsonlines import SETTINGS, Saved
+from eigenlink.importers.jsonlines import SETTINGS, WITHHELD, Saved
 from eigenlink.importers.reading import Advance, Reader
 from eigenlink.importers.report import FileError, FileReport
 from eigenlink.models.events import Ints
@@ -28,6 +28,12 @@ _VISITS = ("view", "pageview", "page_view", "click")  # as other tools call them
 class _Withheld(msgspec.Struct):
     item: str
     reason: Literal["deleted", "hidden", "unconfirmed"]
+
+
+class _Sourced(msgspec.Struct):
+    item: str
+    source: str
+    edited: list[str]
 
 
 class Checker:
@@ -44,6 +50,7 @@ class Checker:
         self.reader, self.changes, self.is_new = reader, changes or {}, is_new
         self.before = self.settings = settings
         self.withheld: dict[str, str] = {}  # an export's items, each with the reason
+        self.sourced: dict[str, dict[str, Any]] = {}  # an export's items that sources keep current
         self.types = list(BUILT_IN_WEIGHTS)  # a batch's types are positions in this list
         self.reports: list[FileReport] = []
         # The lowest and the highest rating, each with where it stands.
@@ -78,8 +85,7 @@ class Checker:
             report.note("this site is in use, so it keeps its own settings and gains only types")
         if saved.section != SETTINGS:
             try:
-                withheld = msgspec.convert(saved.values, _Withheld)
-                self.withheld[item_id(withheld.item)] = withheld.reason
+                self._adopt_item(saved)
             except ValueError as error:
                 report.skip(saved.line, str(error))
         elif self.is_new:
@@ -88,6 +94,14 @@ class Checker:
             weights = Settings().changed(saved.values).event_weights
             own = {name: weight for name, weight in weights.items() if name not in BUILT_IN_WEIGHTS}
             self._change({"event_weights": own | self.settings.event_weights})
+
+    def _adopt_item(self, saved: Saved) -> None:
+        if saved.section == WITHHELD:
+            withheld = msgspec.convert(saved.values, _Withheld)
+            self.withheld[item_id(withheld.item)] = withheld.reason
+        elif self.is_new:  # otherwise the sources are not taken over, and the item is the owner's
+            row = msgspec.convert(saved.values, _Sourced)
+            self.sourced[item_id(row.item)] = {"source": row.source, "edited": row.edited or None}
 
     def _change(self, changes: dict[str, Any]) -> None:
         settings = self.settings.changed(changes)

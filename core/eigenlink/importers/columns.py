@@ -26,6 +26,8 @@ EVENT_NAMES = {
     "undated": "undated",
     "title": "title pagetitle",
     "published": _PUBLISHED,
+    "value": "value",
+    "order": "order orderid",
 }
 ITEM_NAMES = {
     "item": f"{_ITEM} id",

@@ -7,14 +7,15 @@ from typing import Any
 
 import msgspec
 
+from eigenlink.domain.items import ItemChange
 from eigenlink.importers.cells import CHUNK, Cells
-from eigenlink.importers.columns import ITEM_NAMES, find_layout
+from eigenlink.importers.columns import find_layout
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.report import FileError, FileReport
 from eigenlink.importers.source import TextFile
 
 # Each of these is the only key of its line.
-SETTINGS, CATALOGUE, WITHHELD = "settings", "catalogue", "withheld"
+SECTIONS = SETTINGS, CATALOGUE, WITHHELD, SOURCED = "settings", "catalogue", "withheld", "sourced"
 
 Record = dict[str, Any]
 _decode = msgspec.json.Decoder(Record).decode
@@ -22,7 +23,7 @@ _decode = msgspec.json.Decoder(Record).decode
 
 @dataclass(frozen=True)
 class Saved:
-    """An export's line of settings, or of an unlisted item that is withheld."""
+    """An export's line of settings, of an item that is withheld, or of one from a source."""
 
     section: str
     line: int
@@ -41,10 +42,11 @@ def read_json_lines(
     for section, records in groupby(_records(source, report), _section):
         while chunk := list(islice(records, CHUNK)):
             lines, rows = zip(*chunk, strict=True)
-            if section in (SETTINGS, WITHHELD):
+            if section in (SETTINGS, WITHHELD, SOURCED):
                 yield from (Saved(section, line, row[section]) for line, row in chunk)
             elif section == CATALOGUE:
-                fields = {name: [row[CATALOGUE].get(name) for row in rows] for name in ITEM_NAMES}
+                every = ItemChange.__struct_fields__
+                fields = {name: [row[CATALOGUE].get(name) for row in rows] for name in every}
                 yield Cells(True, fields, lines)
             else:
                 names |= dict.fromkeys(chain.from_iterable(rows))
@@ -72,6 +74,6 @@ def _records(source: TextFile, report: FileReport) -> Iterator[tuple[int, Record
 def _section(numbered: tuple[int, Record]) -> str | None:
     if len(record := numbered[1]) == 1:
         ((key, value),) = record.items()
-        if key in (SETTINGS, CATALOGUE, WITHHELD) and isinstance(value, dict):
+        if key in SECTIONS and isinstance(value, dict):
             return key
     return None

@@ -66,7 +66,9 @@ def remove_events(
             Confirmations(site).withdraw(numbers, user)
             left.update(numbers)
         orphans = [n for n in left if not (spare_shown and catalogue.entry(n).was_shown)]
-        return Rewrite(new, lost_visitors(site, old, new), list(map(catalogue.members, orphans)))
+        return Rewrite(
+            new, lost_visitors(site, old, new), list(map(catalogue.event_numbers, orphans))
+        )
 
     site.store.histories.rewrite(users, change, overwrite)
     return gone

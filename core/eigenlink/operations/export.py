@@ -13,20 +13,25 @@ import msgspec
 import numpy as np
 
 from eigenlink.domain.events import DWELL, RATING, UNDATED
+from eigenlink.domain.items import Entry
 from eigenlink.domain.records import RECORD, Records, millis_of, replay_order
 from eigenlink.domain.settings import BUILT_IN_WEIGHTS
 from eigenlink.domain.times import as_seconds
 from eigenlink.importers.cells import CHUNK
 from eigenlink.importers.formulas import guard
-from eigenlink.importers.jsonlines import CATALOGUE, SETTINGS, WITHHELD
+from eigenlink.importers.jsonlines import CATALOGUE, SETTINGS, SOURCED, WITHHELD
 from eigenlink.importers.reading import Advance
 from eigenlink.importers.report import FileError
 from eigenlink.models.events import Ints
 from eigenlink.operations.confirm import Confirmations
 from eigenlink.replica import SiteReplica
+from eigenlink.replica.content import read_texts_and_links
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_EXPORTED_REASONS = "deleted", "hidden", "unconfirmed"  # the others follow from the settings
+# The others follow from the settings. What the sources rule out is withheld until they are read.
+_EXPORTED_REASONS = {"deleted": "deleted", "hidden": "hidden"} | dict.fromkeys(
+    ("unconfirmed", "gone", "not_in_sources"), "unconfirmed"
+)
 
 
 class _Row(msgspec.Struct, omit_defaults=True, gc=False):
@@ -39,6 +44,8 @@ class _Row(msgspec.Struct, omit_defaults=True, gc=False):
     undated: int | None = None
     title: str | None = None
     published: float | None = None
+    value: float | None = None
+    order: str | None = None
 
 
 def separator_of(path: Path) -> str | None:
@@ -108,6 +115,7 @@ class _SiteEvents:
                     equals.ordinals(owners, records),
                 )
             )
+            self._add_purchases(rows, records, text)
             # What a page said of itself goes with its first event, and with those of the visitors
             # who vouch for its title, so that an import confirms it as it was confirmed here.
             numbers, firsts = np.unique(records["item"], return_index=True)
@@ -124,6 +132,16 @@ class _SiteEvents:
             told[numbers] = True
             advance(len(rows))
             yield rows
+
+    def _add_purchases(
+        self, rows: list[_Row], records: Records, text: Callable[[str], str]
+    ) -> None:
+        types = np.array(self.site.config.types)
+        places = np.flatnonzero(types[records["type"]] == "purchase")
+        purchases = records[places]
+        orders = self.site.store.orders.of(purchases)
+        for place, value, order in zip(places, purchases["value"].astype(str), orders, strict=True):
+            rows[place].value, rows[place].order = float(value) or None, order and text(order)
 
     def _title_voters(self) -> dict[int, set[int]]:
         """By item, the users who vouch for its title, as positions in `users`."""
@@ -172,23 +190,37 @@ def _values(records: Records, type: int) -> list[float | None]:
 def _site_lines(site: SiteReplica) -> Iterator[dict[str, Any]]:
     yield {SETTINGS: msgspec.structs.replace(site.settings, event_weights=custom_weights(site))}
     catalogue = site.catalogue
-    for number, item in enumerate(catalogue.ids):
+    contents = read_texts_and_links(site.store.items, catalogue, range(len(catalogue)))
+    for number, (item, (text, links)) in enumerate(zip(catalogue.ids, contents, strict=True)):
         entry, reasons = catalogue.entry(number), catalogue.block_reasons(number)
-        if entry.listed:
-            row = {
-                "item": item,
-                "title": entry.title,
-                "text": next(site.store.items.texts([number])) if entry.has_text else None,
-                "image": entry.image,
-                "tags": entry.tags or None,
-                "published": entry.published and as_seconds(entry.published),
-                "hidden": entry.hidden or None,
-                "expires": entry.expires and as_seconds(entry.expires),
-                "boost": None if entry.boost == 1 else entry.boost,
-            }
-            yield {CATALOGUE: {name: value for name, value in row.items() if value is not None}}
+        if entry.listed and catalogue.exists(number):
+            yield {CATALOGUE: _catalogue_row(item, entry, text, links)}
         elif (kept := [r for r in reasons if r in _EXPORTED_REASONS]) and not entry.forgotten:
-            yield {WITHHELD: {"item": item, "reason": kept[0]}}
+            yield {WITHHELD: {"item": item, "reason": _EXPORTED_REASONS[kept[0]]}}
+    for number, item in enumerate(catalogue.ids):
+        if (entry := catalogue.entry(number)).source and catalogue.exists(number):
+            yield {SOURCED: {"item": item, "source": entry.source, "edited": entry.edited}}
+
+
+def _catalogue_row(item: str, entry: Entry, text: str, links: list[str]) -> dict[str, Any]:
+    row = {
+        "item": item,
+        "title": entry.title,
+        "text": text or None,
+        "image": entry.image,
+        "tags": entry.tags or None,
+        "published": entry.published and as_seconds(entry.published),
+        "hidden": entry.hidden or None,
+        "expires": entry.expires and as_seconds(entry.expires),
+        "boost": None if entry.boost == 1 else entry.boost,
+        "url": entry.url,
+        "links": links or None,
+        "attributes": entry.attributes,
+        "group": entry.group,
+        "language": entry.language,
+        "available": False if entry.unavailable else None,
+    }
+    return {name: value for name, value in row.items() if value is not None}
 
 
 def _write_table(file: IO[bytes], separator: str, runs: Iterator[list[_Row]]) -> None:

@@ -111,6 +111,7 @@ class Import(ExitStack):
                 outcome.items += len(part)
                 advance(len(part))
         self._withhold(outcome)
+        site.store.items.change_many(self._checker.sourced)
         with suppress(FullError):
             site.store.stats.count_events()
         return outcome

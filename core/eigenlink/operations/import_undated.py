@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from eigenlink.domain.events import DWELL, RATING, UNDATED
+from eigenlink.domain.events import RATING, UNDATED
 from eigenlink.domain.records import RECORD, Records, millis_of, replay_order
 from eigenlink.importers.batches import Events
 from eigenlink.models.events import Bools, Ints
@@ -41,12 +41,13 @@ def new_undated(site: SiteReplica, events: Events) -> tuple[Events, int]:
     is_new = np.zeros(len(rows), bool)
     is_new[firsts] = ~np.isin(keys[firsts], held.record_keys)
 
-    # Two stays of different length are two events.
-    was_dwell = records["type"] == DWELL
-    stays = set(zip(held.record_keys[was_dwell], records["value"][was_dwell], strict=True))
-    for row in np.flatnonzero(rows["type"] == DWELL):
-        is_new[row] = (stay := (keys[row], rows["value"][row])) not in stays
-        stays.add(stay)
+    # Two stays of different length are two events, and so are two purchases of different value.
+    was_valued = (records["type"] != RATING) & (records["value"] > 0)
+    values = set(zip(held.record_keys[was_valued], records["value"][was_valued], strict=True))
+    for row in np.flatnonzero((rows["type"] != RATING) & (rows["value"] > 0)):
+        is_new[row] = (valued := (keys[row], rows["value"][row])) not in values
+        values.add(valued)
+    is_new[list(events.orders)] = True  # the store knows an order that it has
 
     was_rating = records["type"] == RATING
     rated, ratings = held.record_keys[was_rating], records[was_rating]
@@ -80,6 +81,7 @@ def new_exported(site: SiteReplica, events: Events) -> Events:
     counts = Counter(identities(held.record_keys, held.records))
     have = np.array([counts[identity] for identity in identities(held.keys, held.rows)])
     is_new: Bools = (events.ordinals == 0) | (events.ordinals > have)
+    is_new[list(events.orders)] = True
     return events.take(is_new)
 
 

@@ -5,10 +5,13 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from eigenlink.catalogue.eligibility import Rules
 from eigenlink.domain.events import Batch, Event, PageMetadata, Rejection, check_events
 from eigenlink.errors import InvalidError, OutdatedError, UnavailableError
 from eigenlink.operations.confirm import Confirmations
+from eigenlink.operations.erase import remove_events
 from eigenlink.replica import SiteReplica
 from eigenlink.storage.histories import Appended, Quota, Resolved
 
@@ -43,7 +46,10 @@ def record(site: SiteReplica, batch: Batch, network: str = "") -> Recorded:
         return Recorded(0, [], [])
     if batch.public:
         _mark_unverified(site, batch.items)
-    state, skipped, refused = _append(site, batch)
+    state, skipped, refused, superseded = _append(site, batch)
+    if superseded:  # if this fails, the caller's retry is told of them again
+        users, sequences = sorted(set(superseded.values())), list(superseded)
+        remove_events(site, users, lambda records: np.isin(records["sequence"], sequences))
     # The events are safe now, and a page sends its title again with the next visit.
     with suppress(UnavailableError):
         site.adopt(state)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenlink.domain.events import UNDATED
+from eigenlink.domain.events import IN_ORDER, UNDATED
 from eigenlink.domain.records import NO_RECORDS, Records, identities
 from eigenlink.errors import InvalidError
 from eigenlink.operations.confirm import Confirmations
@@ -26,7 +26,8 @@ def merge(site: SiteReplica, source: str, target: str) -> int:
         moved = len(coming)
         site.sync()
         Confirmations(site).withdraw(distinct_items(site, coming).tolist(), source, heir=target)
-        repeated = (coming["flags"] & UNDATED == 0) & np.isin(identities(coming), identities(held))
+        is_told_by_time = coming["flags"] & (UNDATED | IN_ORDER) == 0
+        repeated = is_told_by_time & np.isin(identities(coming), identities(held))
         both = np.concatenate((held, coming[~repeated]))
         new = [NO_RECORDS, both[both["sequence"].argsort()]]
         return Rewrite(new, lost_visitors(site, old, new))

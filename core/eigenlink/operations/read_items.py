@@ -6,12 +6,14 @@ import msgspec
 import numpy as np
 
 from eigenlink.catalogue.eligibility import dates_of, first_visits, is_older_than, is_shown, reasons
+from eigenlink.domain.attributes import Value
 from eigenlink.domain.ids import shown
 from eigenlink.domain.times import as_seconds
 from eigenlink.errors import NotFoundError
 from eigenlink.models.events import Ints
 from eigenlink.models.linalg import top
 from eigenlink.replica import SiteReplica
+from eigenlink.replica.content import read_texts_and_links
 
 
 class Item(msgspec.Struct):
@@ -24,6 +26,12 @@ class Item(msgspec.Struct):
     hidden: bool
     expires: float | None
     boost: float
+    url: str | None
+    links: list[str]
+    attributes: dict[str, Value]
+    group: str | None
+    language: str | None
+    available: bool
     listed: bool
     visitors: int
     first_seen: int | None
@@ -50,8 +58,8 @@ def page_of_items(site: SiteReplica, start: int, count: int) -> tuple[list[Item]
 
 def read_items(site: SiteReplica, numbers: Sequence[int]) -> list[Item]:
     """The site must have been refreshed."""
-    items = []
-    for number, text in zip(numbers, site.store.items.texts(numbers), strict=True):
+    items, contents = [], read_texts_and_links(site.store.items, site.catalogue, numbers)
+    for number, (text, links) in zip(numbers, contents, strict=True):
         entry = site.catalogue.entry(number)
         published, expires = entry.shown_published, entry.expires
         items.append(
@@ -65,6 +73,12 @@ def read_items(site: SiteReplica, numbers: Sequence[int]) -> list[Item]:
                 hidden=entry.hidden,
                 expires=expires and as_seconds(expires),
                 boost=entry.boost,
+                url=entry.url,
+                links=links,
+                attributes=entry.attributes or {},
+                group=entry.group,
+                language=entry.language,
+                available=not entry.unavailable,
                 listed=bool(entry.listed),
                 visitors=int(site.counts.visitors[number]),
                 first_seen=int(first_visits(site, np.array([number]))[0]) or None,

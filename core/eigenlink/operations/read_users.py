@@ -19,6 +19,8 @@ class HeldEvent(msgspec.Struct, omit_defaults=True, gc=False):
     time: float
     rating: float | None
     seconds: float | None = None
+    value: float | None = None
+    order: str | None = None
 
 
 class Cached(msgspec.Struct):
@@ -83,13 +85,16 @@ def held_events(site: SiteReplica, records: Records) -> list[HeldEvent]:
             as_seconds(millis),
             value if type == RATING else None,
             value if type == DWELL else None,
+            value if types[type] == "purchase" and value else None,
+            order,
         )
-        for item, type, millis, value in zip(
+        for item, type, millis, value, order in zip(
             site.catalogue.merged(records["item"]).tolist(),
             records["type"].tolist(),
             millis_of(records).tolist(),
             # By way of text, a stored 4.3 comes back as 4.3 and not as 4.300000190734863.
             records["value"].astype(str).astype(float).tolist(),
+            site.store.orders.of(records),
             strict=True,
         )
     ]

@@ -7,8 +7,10 @@ import msgspec
 import numpy as np
 
 from eigenlink.catalogue.eligibility import is_shown
+from eigenlink.domain.attributes import public_attributes
 from eigenlink.domain.ids import item_id, user_id
 from eigenlink.domain.queries import MAX_DEPTH, Id, Link, Links, ListQuery, RecommendationsQuery
+from eigenlink.domain.times import as_seconds
 from eigenlink.domain.tokens import Arm
 from eigenlink.models.events import NO_ITEMS
 from eigenlink.models.opinions import liked_items
@@ -67,7 +69,7 @@ def answer_query(
         site.signer.cursor(served + ranked.items) if ranked.items else None,
     )
     if query.details:
-        _add_details(site, links, ranked)
+        _add_details(site, links, ranked, public)
     if query.explain:
         _add_reasons(site, links, ranked, query.details)
     if len(ranked.items) < request.n and query.kind != "search" and query.only_seen is None:
@@ -141,9 +143,13 @@ def _is_worth_caching(query: ListQuery, request: Request) -> bool:
     return is_personal and not (is_one_off or query.liked_by)
 
 
-def _add_details(site: SiteReplica, links: Links, ranked: RankedList) -> None:
+def _add_details(site: SiteReplica, links: Links, ranked: RankedList, public: bool) -> None:
     for link, entry in zip(links.items, map(site.catalogue.entry, ranked.items), strict=True):
         link.title, link.tags, link.image = entry.shown_title, entry.tags, entry.image
+        link.url, link.group, link.language = entry.url, entry.group, entry.language
+        published, attributes = entry.shown_published, entry.attributes or {}
+        link.published, link.available = published and as_seconds(published), not entry.unavailable
+        link.attributes = public_attributes(attributes) if public else attributes
 
 
 def _add_reasons(site: SiteReplica, links: Links, ranked: RankedList, with_titles: bool) -> None:

@@ -100,7 +100,8 @@ def count_withheld(snapshot: Snapshot, visitor: Visitor, request: Request) -> in
         items = keep(visitor, request, items)
     blocked = items[snapshot.catalogue.is_blocked[items]].tolist()
     reasons = (snapshot.catalogue.block_reasons(item)[:1] for item in blocked)
-    return len(items) - sum(each not in (["exclude_patterns"], ["unconfirmed"]) for each in reasons)
+    withholding = ["exclude_patterns"], ["unconfirmed"], ["not_in_sources"]
+    return len(items) - sum(each not in withholding for each in reasons)
 
 
 def _meeting(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -55,7 +56,9 @@ class ContentUpdater:
     def _updates(self, catalogue: Catalogue) -> Iterator[Update]:
         """One for each rewritten item, and then one without words for the revision reached."""
         model, last = self._content.model, catalogue.revision
-        revisions = self._items.rewritten_between(self._revision, last, LIMIT)
+        stored = self._items.rewritten_between(self._revision, last, LIMIT)
+        numbers = catalogue.merged(np.array([*stored], np.intp)).tolist()
+        revisions = dict(sorted(zip(numbers, stored.values(), strict=True), key=itemgetter(1)))
         rows = zip(revisions, _documents(self._items, catalogue, list(revisions)), strict=True)
         for run in _runs(rows):
             for number, words in zip(run, model.describe(list(run.values())), strict=True):
@@ -63,12 +66,21 @@ class ContentUpdater:
         yield last, 0, None
 
 
+def read_texts_and_links(
+    items: Items, catalogue: Catalogue, numbers: Sequence[int]
+) -> Iterator[tuple[str, list[str]]]:
+    """The two fields that no process keeps, for each of these items."""
+    entries = {number: catalogue.entry(number) for number in numbers}
+    texts = items.texts([catalogue.holder(n, "has_text") for n in numbers if entries[n].has_text])
+    links = items.links([catalogue.holder(n, "has_links") for n in numbers if entries[n].has_links])
+    for entry in map(entries.__getitem__, numbers):
+        yield next(texts) if entry.has_text else "", next(links) if entry.has_links else []
+
+
 def _documents(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iterator[Document]:
-    entries = [catalogue.entry(number) for number in numbers]
-    texts = items.texts([n for n, entry in zip(numbers, entries, strict=True) if entry.has_text])
-    for entry in entries:
-        text = next(texts)[:MAX_CHARACTERS] if entry.has_text else ""
-        yield Document(entry.shown_title or "", text, entry.tags, entry.hidden)
+    contents = read_texts_and_links(items, catalogue, numbers)
+    for entry, (text, _) in zip(map(catalogue.entry, numbers), contents, strict=True):
+        yield Document(entry.shown_title or "", text[:MAX_CHARACTERS], entry.tags, entry.hidden)
 
 
 def _runs(rows: Iterator[tuple[int, Document]]) -> Iterator[dict[int, Document]]:

@@ -37,7 +37,7 @@ class SiteReplica:
         self.store, self.name, self._blocking = store, store.keyspace.name, blocking
         self.config, self.config_tag = read_config(store.keyspace)
         self.signer = Signer(bytes.fromhex(self.config.secret))
-        self.catalogue = Catalogue(self.settings)
+        self.catalogue = Catalogue(self.settings, self.config.read_areas)
         self.decoder = HistoryDecoder(self.config, self.catalogue)
         self.stream = StreamConsumer(store)
         self.user_index = UserIndex(store.caches, blocking)
@@ -99,7 +99,7 @@ class SiteReplica:
         state = State.read(reply)
         if state.config_tag != self.config_tag:
             self.config, self.config_tag = read_config(self.store.keyspace)
-            self.catalogue = self.catalogue.under(self.settings)
+            self.catalogue = self.catalogue.under(self.settings, self.config.read_areas)
             self.decoder = HistoryDecoder(self.config, self.catalogue)
         catalogue, items = self.catalogue, self.store.items
         # Both are read before either is taken in, so that no item is ever here without its entry.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenlink.domain.events import KNOWN, UNDATED, Batch
+from eigenlink.domain.events import IN_ORDER, KNOWN, UNDATED, Batch
 from eigenlink.domain.records import RECORD, ROW, Head, Records, identities
 from eigenlink.domain.times import now
 from eigenlink.errors import UnavailableError
@@ -33,6 +33,7 @@ class Appended(NamedTuple):
     state: bytes
     skipped: list[int]  # the rows that had been stored before
     refused: list[int]  # the rows whose new items are over their quota
+    superseded: dict[int, str]  # browsers' reports of these orders: each one's sequence and user
 
 
 class Quota(NamedTuple):
@@ -69,6 +70,7 @@ class Histories:
         table, unknown = np.array(numbers, np.uint32), list(places)
         rows = np.frombuffer(bytearray(batch.rows), ROW)
         rows["item"] = table[rows["item"]]
+        rows["flags"][list(batch.orders)] |= IN_ORDER
         # A browser's ids are its own, so that it can't use up anyone else's.
         retry_ids = {
             row: _digest(f"{batch.users[rows['user'][row]] if batch.public else ''}\0{id}")
@@ -78,12 +80,14 @@ class Histories:
         quotas = batch.public and list(map(quota_of, unknown))
         for _ in range(_ATTEMPTS):
             details = lua(batch.users, unknown, aliases, retry_ids, searched, revision, quotas)
-            details += lua(dict.fromkeys(batch.dislike_types, True))
-            state, skipped, refused, to_search = self._keyspace.shard.commit(
+            details += lua(dict.fromkeys(batch.dislike_types, True), batch.orders)
+            state, skipped, refused, superseded, to_search = self._keyspace.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )
             if not to_search:
-                return Appended(state, skipped, refused)
+                return Appended(
+                    state, skipped, refused, {at: user.decode() for user, at in superseded}
+                )
             self._number(rows, unknown)
             for user in to_search:
                 searched[user] = self._mark_known(rows, user, batch.users[user], aliases)
@@ -181,7 +185,9 @@ class Histories:
     ) -> str:
         """Marks the user's dated rows that their history holds, and says how far it was read."""
         head = self._whole(user, self.heads([user])[0])
-        mine = np.flatnonzero((rows["user"] == position) & (rows["flags"] & UNDATED == 0))
+        mine = np.flatnonzero(
+            (rows["user"] == position) & (rows["flags"] & (UNDATED | IN_ORDER) == 0)
+        )
         nearby = head.records[np.isin(head.records["seconds"], rows["seconds"][mine])]
         for first, others in aliases.items():
             nearby["item"][np.isin(nearby["item"], others)] = first

@@ -1,4 +1,4 @@
-"""Items in Redis: their ids by number, and the catalogue's entries and texts."""
+"""Items in Redis: their ids by number, and the catalogue's entries, texts and links."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,9 +14,10 @@ _PAGE = 2000
 _TEXTS_PER_READ = 200
 _ITEMS_PER_SCRIPT = 1000
 # Hiding an item changes whether its words are indexed.
-_WORDS = "title", "text", "tags", "hidden"
+_WORDS = "title", "text", "tags", "links", "hidden"
 _STORED_NAMES = dict(zip(Entry.__struct_fields__, Entry.__struct_encode_fields__, strict=True))
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
+_decode_links = msgspec.json.Decoder(list[str]).decode
 
 Changes = Mapping[Any, Mapping[str, Any]]  # by an item's number or id
 
@@ -58,24 +59,22 @@ class Items:
     def texts(self, numbers: Sequence[int]) -> Iterator[str]:
         return self._values("texts", numbers, _TEXTS_PER_READ)
 
+    def links(self, numbers: Sequence[int]) -> Iterator[list[str]]:
+        stored = self._values("links", numbers, _TEXTS_PER_READ)
+        return (_decode_links(each) if each else [] for each in stored)
+
     def votes(self, numbers: Sequence[int]) -> Iterator[str]:
         return self._values("votes", numbers, _PAGE)
 
     def change(self, changes: Changes, withdrawing: bool = False) -> bool:
-        """Sets fields of these items' entries, and `text` and `votes`; None clears one.
+        """Sets fields of these items' entries, and `text`, `links` and `votes`; None clears one.
 
-        An item is given by its number, or by its id, which creates it. A change that is
-        `withdrawing` something is taken even by a Redis that is full. False, with nothing written,
-        if an item's votes are no longer those in its `votes_seen`.
+        An item is given by its number, or by its id, which creates it. Attributes are merged by
+        key. A change `by` a source leaves the owner's edits alone. One that
+        is `withdrawing` something is taken even by a Redis that is full. False, with nothing
+        written, if an item's votes are no longer those in its `votes_seen`.
         """
-        stored = [
-            {"rewritten": any(name.endswith(_WORDS) for name in fields)}
-            | {
-                _STORED_NAMES.get(name, name): False if value is None else value
-                for name, value in fields.items()
-            }
-            for fields in changes.values()
-        ]
+        stored = list(map(_for_script, changes.values()))
         script = "withdraw_items" if withdrawing else "change_items"
         return bool(self._keyspace.shard.commit(script, lua(list(changes), stored)))
 
@@ -93,3 +92,17 @@ class Items:
         for start in range(0, len(numbers), page):
             for value in self._keyspace.read("HMGET", key, *numbers[start : start + page]):
                 yield (value or b"").decode()
+
+
+def _for_script(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Lua's tables can't hold a null, so false clears a field."""
+    stored: dict[str, Any] = {"rewritten": any(name.endswith(_WORDS) for name in fields)} | {
+        _STORED_NAMES.get(name, name): False if value is None else value
+        for name, value in fields.items()
+    }
+    if "links" in fields:
+        stored["links"] = bool(fields["links"]) and msgspec.json.encode(fields["links"]).decode()
+    if attributes := fields.get("attributes"):
+        stored["attributes"] = {k: value for k, value in attributes.items() if value is not None}
+        stored["cleared_attributes"] = [k for k, value in attributes.items() if value is None]
+    return stored

@@ -9,6 +9,7 @@ from eigenlink.storage.histories import Histories
 from eigenlink.storage.items import Items
 from eigenlink.storage.jobs import Jobs
 from eigenlink.storage.keyspace import Keyspace
+from eigenlink.storage.orders import Orders
 from eigenlink.storage.stats import Stats
 
 
@@ -17,6 +18,7 @@ class SiteStore:
         self.keyspace = keyspace
         self.histories = Histories(keyspace)
         self.items = Items(keyspace)
+        self.orders = Orders(keyspace)
         self.caches = Caches(keyspace)
         self.jobs = Jobs(keyspace)
         self.stats = Stats(keyspace)

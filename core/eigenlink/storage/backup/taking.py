@@ -34,6 +34,7 @@ _NOT_COPIED = {
     # These have parts of their own,
     *("meta", "heads", "archive", "seen", "feed", "model", "counts", "places", "active"),
     *("ids", "numbers", "entries", "texts", "changed", "rewritten", "tallies"),
+    *("orders", "order_lines"),
     # and these are caches, or last a day at most.
     *("list", "folded", "id", "marks", "lease", "frozen", "arrivals"),
 }
@@ -105,6 +106,9 @@ def _parts(store: SiteStore, meta: dict[str, str]) -> Iterator[file.Part]:
             yield file.Chunk(key, data[start : start + CHUNK_BYTES])
     yield from _catalogue(store, int(meta["items"]))
     yield from _batches(_histories(store), int(meta["sequence"]))
+    for key, page in store.orders.pages_until(int(meta["sequence"])):
+        if page:
+            yield file.Plain("HSET", key, [part for pair in page for part in pair], -1)
     embeddings = ((user, embedding) for _, user, embedding in store.caches.embeddings_since(0))
     while some := list(islice(embeddings, _PAGE)):
         yield file.UserIndexPage(some)

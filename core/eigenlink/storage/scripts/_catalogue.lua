@@ -52,7 +52,7 @@ end
 local function forget(number)
   call('HDEL', prefix .. 'numbers', number_field(call('LINDEX', prefix .. 'ids', number)))
   call('LSET', prefix .. 'ids', number, '')
-  for _, hash in ipairs({'entries', 'texts', 'votes'}) do call('HDEL', prefix .. hash, number) end
+  for _, hash in ipairs({'entries', 'texts', 'links', 'votes'}) do call('HDEL', prefix .. hash, number) end
   call('HSET', meta, 'forgotten_at', change_entry(number, {deleted = true, forgotten = true}))
   call('HINCRBY', meta, 'forgotten', 1)
 end

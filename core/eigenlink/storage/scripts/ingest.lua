@@ -1,14 +1,15 @@
 #!lua
--- uses: history catalogue tallies
+-- uses: history catalogue tallies orders
 -- Stores a batch of events in one step.
 -- ARGV: the config tag that the batch was checked against, the packed rows, and then MessagePack:
 --   users; ids of items that the caller has no number for (a row names the k-th as NEW + k);
 --   items' other numbers, from before they were known to be one page;
 --   retry ids by row; for each user whose archive was searched, how far; the revision of the
---   catalogue that the numbers are from; under the public key, each unknown id's daily quota; and
---   the set of event types that are dislikes.
--- Returns the site's state, the rows that were stored before, the rows that are over a quota, and
--- the users whose archives the caller must search first. With any of those, nothing is written.
+--   catalogue that the numbers are from; under the public key, each unknown id's daily quota;
+--   the set of event types that are dislikes; and orders by row.
+-- Returns the site's state; the rows that were stored before; the rows that are over a quota; the
+-- browsers' purchases that these supersede, for the caller to remove; and the users whose archives
+-- the caller must search first. With any of those last, nothing is written.
 local ROW, NEW, UNDATED, NEGATIVE, KNOWN = 19, 2 ^ 31, 1, 1, 2
 local CRAWL_EVENTS, VISITOR_ONLY = 5000, -2  -- see models/popularity/interactions.py
 local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.unpack
@@ -16,7 +17,7 @@ local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.
 local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'forgotten_at')
 if site[1] ~= ARGV[1] then return redis.error_reply('OUTDATED the settings have changed') end
 local rows, sequence = ARGV[2], tonumber(site[2])
-local users, unknown, aliases, retry_ids, searched, catalogue, quotas, is_dislike = cmsgpack.unpack(ARGV[3])
+local users, unknown, aliases, retry_ids, searched, catalogue, quotas, is_dislike, order_ids = cmsgpack.unpack(ARGV[3])
 if catalogue < tonumber(site[4] or 0) then return redis.error_reply('OUTDATED an item has been forgotten') end
 if sequence + #rows / ROW >= 2 ^ 32 then return redis.error_reply('LIMIT a site holds 4 billion events') end
 
@@ -83,6 +84,7 @@ local stored, states = call_over('HMGET', heads, users), {}
 local opened, visited, dated, retried = {}, {}, {}, {}  -- what this batch has already brought
 local interactions, interaction_count, skipped, refused, to_search = {}, 0, {}, {}, {}
 local changes = {}  -- to the tallies
+local orders = next(order_ids) and open_orders(quotas)
 
 local function take(row, at, position, item, seconds, rest, flags, note)
   local user = states[position + 1]
@@ -105,7 +107,11 @@ local function take(row, at, position, item, seconds, rest, flags, note)
     repeated = repeated or retried[retry_id] or call('EXISTS', prefix .. 'id:' .. retry_id) == 1
     retried[retry_id] = retried[retry_id] or not repeated
   end
-  if not repeated and flags % 2 ~= UNDATED then
+  local order = orders and order_ids[row]
+  local purchase = order and sub(record, 1, 4) .. sub(record, 11, 14)
+  if order then
+    repeated = orders.has(order, users[position + 1], purchase) or repeated
+  elseif not repeated and flags % 2 ~= UNDATED then
     local identity = sub(record, 1, 15)
     local key = sub(rows, at, at + 1) .. identity
     repeated = dated[key] or has_event or (in_head and holds(head.records, identity))
@@ -121,6 +127,7 @@ local function take(row, at, position, item, seconds, rest, flags, note)
   else
     local count, pair, last = user[COUNT] + 1, item * 16384 + position, user[1]
     sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
+    if order then orders.add(order, users[position + 1], purchase, sequence) end
     local is_repeat = in_head or in_archive or opened[pair]
     changes[item] = (changes[item] or 0) + (is_repeat and 1 or VISITOR + 1)
     local was_visited = in_archive or visited[pair] or in_head and holds_visit(head, item)
@@ -151,11 +158,11 @@ end
 if next(to_search) then
   local positions = {}
   for user in pairs(to_search) do positions[#positions + 1] = user end
-  return {state(), {}, {}, positions}
+  return {state(), {}, {}, {}, positions}
 end
 
-local count = sequence - site[2]
-if count == 0 then return {state(), skipped, refused, {}} end
+local count, superseded = sequence - site[2], orders and orders.superseded or {}
+if count == 0 then return {state(), skipped, refused, superseded, {}} end
 
 if #new > 0 then
   local first = add_items(new)
@@ -187,6 +194,7 @@ if site[3] ~= '' then call_over('SADD', prefix .. 'dirty', changed) end
 for retry_id, is_new in pairs(retried) do
   if is_new then call('SET', prefix .. 'id:' .. retry_id, 1, 'EX', 86400) end
 end
+if orders then orders.commit() end
 call('HINCRBY', meta, 'sequence', count)
 add_to_stream(table.concat(interactions), tally(changes, count))
-return {state(), skipped, refused, {}}
+return {state(), skipped, refused, superseded, {}}
