@@ -67,6 +67,7 @@ services:
     environment:
       <<: *settings
       EIGENLINK_REFIT_SECONDS: ${EIGENLINK_REFIT_SECONDS:-}
+      EIGENLINK_SOURCE_NETWORKS: ${EIGENLINK_SOURCE_NETWORKS:-}
     healthcheck:
       # The command restarts a worker that dies. This checks that the container can read the site.
       test: [CMD, eigenlink, status]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, learn, ratings, ratios, tasks, width
+from benchmarks import accuracy, crawl, learn, ratings, ratios, tasks, width
 
 data_option = click.option(
     "--data",
@@ -55,6 +55,12 @@ def learn_command(data: Path) -> None:
 def width_command(events: tuple[int, ...]) -> None:
     """Time every route and command on generated sites of these sizes."""
     width.report(events or (10_000, 1_000_000, 10_000_000))
+
+
+@main.command("crawl")
+def crawl_command() -> None:
+    """Time the reading of generated sites, and measure its memory."""
+    crawl.crawl()
 
 
 @main.command("sites")

@@ -64,6 +64,22 @@ def fitted_part(folder: Path, name: str, is_shuffled: bool = False) -> Stretch:
     return Stretch(as_visits(task.log.take(slice(task.fitted))), task.documents, is_shuffled)
 
 
+def with_links(share: float, stretch: Stretch) -> Stretch:
+    """Wikispeedia's texts come without their links, but every click in it follows one.
+
+    So the clicks in the start of the log stand for the links, and the rest is learned from. A small
+    `share` is like a site whose readers mostly move on by its menus.
+    """
+    log, cut = stretch.log, len(stretch.log) // 2
+    clicks = log.take(slice(int(share * cut)))
+    links: list[list[int]] = [[] for _ in range(log.n_items)]
+    for page, link in zip(previous_items(clicks).tolist(), clicks.items.tolist(), strict=True):
+        if page >= 0:
+            links[page].append(link)
+    documents = [each._replace(links=links[item]) for item, each in enumerate(stretch.documents)]
+    return Stretch(log.take(slice(cut, None)), documents)
+
+
 def unchanged(stretch: Stretch) -> Stretch:
     return stretch
 
@@ -101,6 +117,7 @@ _NEWS = partial(fitted_part, name="live:deskdrop")
 SOURCES = (
     Source(wikispeedia, rounds=4),
     Source(wikispeedia, small),
+    *(Source(wikispeedia, partial(with_links, share)) for share in (1, 0.3)),
     *(
         Source(wikispeedia, keeping(*f))
         for f in (["title", "text"], ["title"], ["text", "tags"], [])
@@ -114,7 +131,7 @@ SOURCES = (
     Source(_NEWS),
     Source(partial(fitted_part, name="live:movietweetings")),
     *(
-        Source(partial(fitted_part, name=name, is_shuffled=True))
+        Source(partial(fitted_part, name=name, is_shuffled=True), rounds=3)
         for name in ("msweb:2", "newcomers:citeulike-a:3", "gowalla")
     ),
 )

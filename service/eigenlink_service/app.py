@@ -15,12 +15,14 @@ from eigenlink_service.http.clients import Clients
 from eigenlink_service.http.endpoint import Endpoint
 from eigenlink_service.monitoring import metrics
 from eigenlink_service.outbox import Outbox
-from eigenlink_service.routes import admin, events, health, items, lists, stats, users
+from eigenlink_service.routes import admin, events, health, items, lists, sources, stats, users
 from eigenlink_service.server.worker import BODY_LIMIT
 
 SITES = "eigenlink.sites"  # among the application's extensions
 ENDPOINTS: list[Endpoint] = [
-    each for module in (events, lists, items, users, stats, admin) for each in module.api.endpoints
+    each
+    for module in (events, lists, items, sources, users, stats, admin)
+    for each in module.api.endpoints
 ]
 
 

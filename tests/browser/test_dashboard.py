@@ -10,6 +10,7 @@ from werkzeug.serving import make_server
 from eigenlink_service.dashboard.wiring import PAGES
 from tests.service.dashboard.owner import HOSTILE
 from tests.support import traffic
+from tests.support.pages import Website, articles, serving
 
 SCRIPT_ITEM = "javascript:alert(1)//" + HOSTILE
 
@@ -45,10 +46,20 @@ def tab(api, service, new_context):
     assert faults == []
 
 
-def test_the_first_run_turns_green_by_itself(api, tab):
-    tab.get_by_label("Your site’s address").fill("example.org")
-    tab.get_by_role("button", name="Add address").click()
-    expect(tab.locator(".steps .done")).to_have_count(1)
+def test_the_first_run_turns_green_by_itself(api, tab, monkeypatch):
+    monkeypatch.setenv("EIGENLINK_SOURCE_NETWORKS", "127.0.0.1")
+    with serving(Website(articles())) as web:
+        web.sitemap([*articles(), "/missing"])
+        tab.get_by_label("Your site’s address").fill(web.origin)
+        tab.get_by_role("button", name="Read my site").click()
+        expect(tab.get_by_role("progressbar", name="Pages read")).to_be_visible()
+        api.read_sources()
+    expect(tab.locator(".steps .done")).to_contain_text("12 items from")
+    tab.get_by_text("2 left out").click()
+    expect(tab.get_by_text("It is missing (404 or 410).")).to_be_visible()
+    api.refit()
+    expect(tab.locator(".steps .links li")).to_have_count(5)
+    tab.get_by_text("Visitors reach Eigenlink at another address").click()
     tab.get_by_label("Eigenlink’s public address").fill("links.example.org")
     tab.get_by_role("button", name="Use this address").click()
     expect(tab.get_by_role("status")).to_contain_text("points at that address")
@@ -59,7 +70,6 @@ def test_the_first_run_turns_green_by_itself(api, tab):
         'data-consent="wait" async></script>'
     )
     api.visit("ann", "a", "b")
-    api.refit()
     expect(tab.locator(".steps .done")).to_have_count(4)
 
 

@@ -125,7 +125,7 @@ def test_a_job_that_fails_rests_and_holds_no_other_up(api, monkeypatch, caplog):
 
     def due():
         slow.empty()
-        assert Scheduler(sites, quick, slow).tick() == []
+        assert Scheduler(sites, {"fold-in": quick, "refit": slow}).tick() == []
         return [job.args[0] for job in slow.jobs]
 
     monkeypatch.setattr(retention, "prune", broken)

@@ -39,7 +39,7 @@ def test_bytes_per_event(fleet, node, env, events, each):
     for batch in generated(events, each):
         api.record(batch)
     api.call("POST", "/v1/refit")
-    command = [sys.executable, "-m", "eigenlink_worker", "refit-once", "default"]
+    command = [sys.executable, "-m", "eigenlink_worker", "once", "refit", "default"]
     refit = subprocess.Popen(command, env=environment(**env))
     usage = os.wait4(refit.pid, 0)[2]
     assert refit.wait() == 0

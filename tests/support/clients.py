@@ -3,10 +3,12 @@
 import http.client
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 from eigenlink.operations.fold_in import fold_in
+from eigenlink.operations.read_sources import read_if_free
 from eigenlink.operations.recount import recount
 from eigenlink.operations.refit import refit
 from eigenlink.replica import Sites
@@ -31,6 +33,12 @@ def wait_for(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def in_thread(function, *arguments, **options):
+    """For a call that starts an event loop, as the browser's driver keeps one on this thread."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments, **options).result()
 
 
 class Client:
@@ -113,6 +121,9 @@ class LocalClient(Client):
     def fold_in(self):
         while users := self.site.store.jobs.some_waiting(500):
             fold_in(self.site, users)
+
+    def read_sources(self, **options):
+        in_thread(read_if_free, self.site.store, **options)
 
     def recount(self):
         recount(self.site)

@@ -4,6 +4,7 @@ import logging
 import secrets
 import threading
 import time
+from collections.abc import Mapping
 
 from redis.exceptions import RedisError
 from rq import Queue
@@ -17,11 +18,13 @@ from eigenlink_worker import jobs
 log = logging.getLogger("eigenlink.schedule")
 
 TICK_SECONDS = 0.25
+QUEUES = "fold-in", "refit", "sources"  # each has a worker of its own, so none holds up another
+_QUEUE_OF = {"fold_in": "fold-in", "read_sources": "sources"}
 
 
 class Scheduler:
-    def __init__(self, sites: Sites, quick: Queue, slow: Queue) -> None:
-        self._schedule, self._quick, self._slow = Schedule(sites), quick, slow
+    def __init__(self, sites: Sites, queues: Mapping[str, Queue]) -> None:
+        self._schedule, self._queues = Schedule(sites), queues
         self._waiting: dict[Queue, set[str]] = {}  # this round's reading of each queue
         self._chore: threading.Thread | None = None
 
@@ -56,7 +59,7 @@ class Scheduler:
         return failures
 
     def _enqueue(self, job: Job, site: SiteSchedule) -> None:
-        queue = self._quick if job == "fold_in" else self._slow
+        queue = self._queues[_QUEUE_OF.get(job, "refit")]
         if queue not in self._waiting:
             self._waiting[queue] = {id.rpartition("-")[0] for id in queue.job_ids}
         if (kind := f"{job}-{site.id}") not in self._waiting[queue]:

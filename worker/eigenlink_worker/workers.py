@@ -1,4 +1,4 @@
-"""The two RQ workers."""
+"""The RQ workers."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ from rq.worker import BaseWorker
 from eigenlink.storage.redis import checks, topology
 from eigenlink.storage.redis.urls import queue_url
 from eigenlink_worker import jobs
-from eigenlink_worker.schedule import Scheduler
+from eigenlink_worker.schedule import QUEUES, Scheduler
 
 log = logging.getLogger("eigenlink.worker")
 
@@ -51,11 +51,11 @@ class FoldInWorker(_Prompt, SimpleWorker):
         super().request_stop(signum, frame)  # type: ignore[no-untyped-call]
 
 
-class RefitWorker(_Prompt, Worker):
-    """Runs each job in a process of its own, which gives a refit's memory back."""
+class ForkingWorker(_Prompt, Worker):
+    """Runs each job in a process of its own, which gives its memory back."""
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
-        """Stops at once, where RQ would wait for the job. The refit stays asked for."""
+        """Stops at once, where RQ would wait for the job. The work stays due."""
         _stopping.set()
         if self.horse_pid:
             self.kill_horse()
@@ -84,23 +84,23 @@ def run_fold_in_worker() -> None:
     sites, connection = jobs.open_sites(), _queue_redis()
     if checks.syncs_lazily(sites.database):
         log.warning("without `appendfsync always`, a crash of Redis can lose accepted events")
-    scheduler = Scheduler(sites, _queue("fold-in", connection), _queue("refit", connection))
+    scheduler = Scheduler(sites, {name: _queue(name, connection) for name in QUEUES})
     threading.Thread(target=scheduler.run, daemon=True).start()
     _work(FoldInWorker, "fold-in")
 
 
-def run_refit_worker() -> None:
-    _work(RefitWorker, "refit", work_horse_killed_handler=_on_killed)
+def run_forking_worker(queue: str) -> None:
+    _work(ForkingWorker, queue, work_horse_killed_handler=_on_killed)
 
 
 def run_job(worker_key: str, job_id: str, execution_id: str) -> None:
-    """Runs one job of the refit worker's, in the new interpreter that it has started."""
+    """Runs one job of a forking worker's, in the new interpreter that it has started."""
     connection = _queue_redis()
-    worker = RefitWorker.find_by_key(worker_key, connection, serializer=JSONSerializer)
-    assert isinstance(worker, RefitWorker)
+    worker = ForkingWorker.find_by_key(worker_key, connection, serializer=JSONSerializer)
+    assert isinstance(worker, ForkingWorker)
     worker.execution = Execution.fetch(execution_id, job_id, connection)
     job = Job.fetch(job_id, connection, JSONSerializer)
-    worker.run_job_here(job, _queue("refit", connection))
+    worker.run_job_here(job, Queue(job.origin, connection=connection, serializer=JSONSerializer))
 
 
 def _work(kind: type[_Prompt], queue: str, **options: Any) -> None:

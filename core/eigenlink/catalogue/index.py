@@ -38,7 +38,7 @@ class Catalogue:
         self.is_blocked = np.zeros(0, bool)
         self.is_private = np.zeros(0, bool)  # the public key must not learn that it exists
         self.is_unshowable = np.zeros(0, bool)  # no number of visitors would get it shown
-        self.has_words = np.zeros(0, bool)  # it has a title, text or tags
+        self.has_words = np.zeros(0, bool)  # it has a title, text, tags or links
         self.boosts = np.zeros(0, np.float32)
         # These three are in seconds, with 0 for a time that is not known.
         self.published = np.zeros(0, np.uint32)
@@ -282,7 +282,9 @@ class Catalogue:
         if entry.expires and entry.expires != old.expires:
             heapq.heappush(self._expiries, (entry.expires, number))
         self.ids[number] = entry.spelling or self._stored_ids[number]
-        self.has_words[number] = bool(entry.shown_title or entry.has_text or entry.tags)
+        self.has_words[number] = bool(
+            entry.shown_title or entry.has_text or entry.tags or entry.has_links
+        )
         self.boosts[number] = entry.boost
         self.published[number] = (entry.shown_published or 0) // 1000
         self.listed[number] = (entry.listed or 0) // 1000

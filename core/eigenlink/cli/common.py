@@ -62,7 +62,7 @@ def refit_and_wait(site: "SiteReplica", where: "Deployment") -> "Fit":
             elif ours and ours.process and ours.process.returncode:
                 raise EigenlinkError(f"the refit's process ended with {ours.process.returncode}")
             elif time.monotonic() - attended > WORKER_WAIT_SECONDS:
-                supervisor.start(ours := roles.one_refit(site.name, where.env))
+                supervisor.start(ours := roles.one_job("refit", site.name, where.env))
             time.sleep(0.05)
     return models.recent_fits(site)[0]
 

@@ -23,7 +23,7 @@ class Config(msgspec.Struct, frozen=True):
     comparison: int = 0  # when the present control group was started, in milliseconds
     retired_signing_secrets: tuple[RetiredSecret, ...] = ()
     configured_key: str = ""  # the hash of the last EIGENLINK_SECRET_KEY that the site was given
-    areas_by_source: dict[str, tuple[str, ...]] = {}  # the folders that each has read to the end
+    area_by_source: dict[str, str] = {}  # the folder that each has read to its end, as a URL
 
     def __post_init__(self) -> None:
         # A site may be older than a built-in type, and have types of its own in that one's place.
@@ -32,7 +32,7 @@ class Config(msgspec.Struct, frozen=True):
 
     @property
     def read_areas(self) -> tuple[str, ...]:
-        return tuple(sorted({area for own in self.areas_by_source.values() for area in own}))
+        return tuple(sorted(set(self.area_by_source.values())))
 
     def signing_secrets(self) -> list[str]:
         """Every secret that a user's token may be signed with now, the current one first."""
@@ -56,7 +56,7 @@ class Config(msgspec.Struct, frozen=True):
             )
         is_new_group = settings.control_share not in (0, self.settings.control_share)
         comparison = max(now(), self.comparison + 1) if is_new_group else self.comparison
-        areas = {url: own for url, own in self.areas_by_source.items() if url in settings.sources}
+        areas = {url: area for url, area in self.area_by_source.items() if url in settings.sources}
         return replace(
-            self, settings=settings, types=types, comparison=comparison, areas_by_source=areas
+            self, settings=settings, types=types, comparison=comparison, area_by_source=areas
         )

@@ -11,11 +11,11 @@ from eigenlink.domain.events import Rejection
 from eigenlink.domain.items import Tag
 from eigenlink.domain.keys import Token
 from eigenlink.domain.settings import Days
+from eigenlink.domain.times import MOST_DAYS
 
 MAX_PAGE = 200
 MAX_DEPTH = 500
 MAX_ITEMS = 1000
-MAX_DAYS = 366
 
 Id = str | int
 Kind = Literal["recommended", "similar", "popular", "onboarding", "search"]
@@ -97,7 +97,7 @@ class PopularQuery(ListQuery, kw_only=True):
 
     by: Literal["visits", "rating", "published"] = "visits"
     days: Annotated[
-        Annotated[float, Meta(gt=0, le=MAX_DAYS)] | None, _doc("Most visitors in this many days.")
+        Annotated[float, Meta(gt=0, le=MOST_DAYS)] | None, _doc("Most visitors in this many days.")
     ] = None
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ BUILT_IN_WEIGHTS = {
     "cart": 3.0,
     "purchase": 5.0,
 }
-MAX_SOURCES = 20
+MAX_ORIGINS, MAX_SOURCES = 100, 20
 
 Days = Annotated[float, Meta(gt=0, le=36_500)]
 TypeName = Annotated[str, Meta(pattern="^[A-Za-z][A-Za-z0-9_.:-]*$", max_length=40)]
@@ -36,7 +36,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     auto_refit: Annotated[bool, Meta(description="Whether refits come by themselves.")] = True
     allowed_origins: Annotated[
         tuple[_Line, ...],
-        Meta(max_length=100, description="The site's own origins, such as https://example.org."),
+        Meta(
+            max_length=MAX_ORIGINS,
+            description="The site's own origins, such as https://example.org.",
+        ),
     ] = ()
     sources: Annotated[
         tuple[str, ...],

@@ -8,6 +8,7 @@ from eigenlink.domain.ids import shown
 from eigenlink.errors import InvalidError
 
 DAY = 86_400_000
+MOST_DAYS = 366  # that a list of what is popular can look back
 EARLIEST = 315_532_800_000  # 1980
 LATEST = 4_102_444_800_000  # 2100; a stored time holds its seconds in 32 bits
 # No time that is accepted in seconds is this large, and none in milliseconds is this small.

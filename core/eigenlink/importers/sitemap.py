@@ -1,67 +1,116 @@
-"""A sitemap's pages, or those of an index's sitemaps that lie beside it. Nothing is fetched."""
+"""Sitemaps, as XML or as text: their pages, and the other sitemaps that an index names."""
 
-from collections.abc import Iterator
-from itertools import dropwhile
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, dropwhile
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
+from eigenlink.domain.times import parse_time
+from eigenlink.errors import InvalidError
 from eigenlink.importers.report import FileError, FileReport
 from eigenlink.importers.source import TextFile, open_source
 
 Entry = tuple[Any, dict[str, Any]]  # where a catalogue row stands, and its fields
 
+_ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex)\b")
+_URL = re.compile(r"https?://[^\s,;]\S*", re.IGNORECASE)
+_MOST_ELEMENTS = 100_000  # in one entry, which is held whole
+
+
+class SitemapEntry(NamedTuple):
+    line: int
+    url: str
+    is_sitemap: bool = False
+    lastmod: str = ""
+    fields: dict[str, str] = {}  # noqa: RUF012
+
+
+def is_sitemap(source: TextFile) -> bool:
+    if source.first_line.startswith("<"):
+        return bool(_ROOT.search(source.head[:20_000]))
+    # A table with no header may start with a URL too, but has a separator on every line.
+    lines = source.head[:20_000].split()
+    is_list = all(map(_URL.fullmatch, lines[:-1] or lines))
+    return bool(lines) and is_list and not all(re.search("[,;|]", line) for line in lines)
+
+
+def sitemap_entries(source: TextFile) -> Iterator[SitemapEntry]:
+    if not source.first_line.startswith("<"):
+        lines = enumerate(map(str.strip, source.lines()), 1)
+        yield from (SitemapEntry(number, url) for number, url in lines if url)
+        return
+    for line, element in _elements(source):
+        fields = {
+            "title": _text(element, "news/{*}title"),
+            "image": _text(element, "image/{*}loc"),
+            "published": _date(_text(element, "news/{*}publication_date")),
+        }
+        is_index = element.tag.endswith("sitemap")
+        yield SitemapEntry(line, _text(element, "loc"), is_index, _text(element, "lastmod"), fields)
+
 
 def read_sitemap(source: TextFile, report: FileReport) -> Iterator[Entry]:
+    """A file's pages, or those of an index's sitemaps that lie beside it. Nothing is fetched."""
     report.format = "sitemap"
-    for line, element in _elements(source):
-        if not element.tag.endswith("sitemap"):
-            yield line, _page(element)
-        elif path := _beside(source.path, _text(element, "loc")):
+    for entry in sitemap_entries(source):
+        if not entry.is_sitemap:
+            yield entry.line, _row(entry)
+        elif path := _beside(source.path, entry.url):
             with path.open("rb", buffering=0) as file, open_source(path, file, None) as part:
-                for number, page in _elements(part):
-                    if page.tag.endswith("url"):
-                        yield f"{path.name}:{number}", _page(page)
+                for page in sitemap_entries(part):
+                    if page.is_sitemap:
+                        report.skip(f"{path.name}:{page.line}", "an index within an index")
                     else:
-                        report.skip(f"{path.name}:{number}", "an index within an index")
+                        yield f"{path.name}:{page.line}", _row(page)
         else:
-            report.skip(line, f"{_text(element, 'loc')!r} is not beside the index: download it")
+            report.skip(entry.line, f"{entry.url!r} is not beside the index: download it")
+
+
+def _row(entry: SitemapEntry) -> dict[str, str]:
+    return {"item": entry.url, **entry.fields, "modified": _date(entry.lastmod)}
+
+
+def _date(text: str) -> str:
+    """A W3C date, which may lack its day or month. A placeholder such as 1970-01-01 is no date."""
+    whole = (text + "-01-01")[:10] if re.fullmatch(r"\d{4}(-\d\d)?", text) else text
+    with suppress(InvalidError):
+        return whole if parse_time(whole) else ""
+    return ""
 
 
 def _elements(source: TextFile) -> Iterator[tuple[int, Element]]:
     """Each <url> or <sitemap>, and the line on which it ends."""
     parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
-    root = None
+    root, held = None, 0
     try:
-        for number in _feed(parser, source):
+        for number in _feed(parser, source.pieces()):
             for event, element in parser.read_events():  # type: ignore[misc]
                 assert isinstance(element, Element)
-                root = element if root is None else root
+                root, held = element if root is None else root, held + 1
                 if event == "end" and element.tag.rpartition("}")[2] in ("url", "sitemap"):
                     yield number, element
                     root.clear()
+                    held = 0
+                elif held > _MOST_ELEMENTS:
+                    raise FileError(f"line {number}: this is too large for an entry of a sitemap")
     except ParseError as error:
-        raise FileError(f"{source.path.name} is not well-formed XML: {error}") from error
+        raise FileError(f"the sitemap is not well-formed XML: {error}") from error
 
 
-def _feed(parser: "XMLPullParser[Element]", source: TextFile) -> Iterator[int]:
+def _feed(parser: "XMLPullParser[Element]", pieces: Iterable[tuple[int, str]]) -> Iterator[int]:
     """Feeds the parser, and gives the line's number whenever it may have new events."""
-    number = 0
-    for number, line in dropwhile(lambda piece: piece[1].isspace(), source.pieces()):
+    rest = dropwhile(lambda piece: piece[1].isspace(), pieces)
+    number, first = next(rest, (0, ""))
+    for number, line in chain([(number, first.lstrip())], rest):  # noqa: B020
         parser.feed(line)
         yield number
     parser.close()  # since expat 2.6, what follows a long tag or comment can be held back until now
     yield number
-
-
-def _page(url: Element) -> dict[str, str]:
-    return {
-        "item": _text(url, "loc"),
-        "title": _text(url, "news/{*}title"),
-        "image": _text(url, "image/{*}loc"),
-        "published": _text(url, "news/{*}publication_date") or _text(url, "lastmod"),
-    }
 
 
 def _text(element: Element, path: str) -> str:
@@ -69,7 +118,13 @@ def _text(element: Element, path: str) -> str:
 
 
 def _beside(index: Path, url: str) -> Path | None:
-    """The file below the index's folder whose path is the longest ending of the URL's."""
-    parts = [part for part in PurePosixPath(unquote(url)).parts if part not in ("/", "..")]
-    paths = (index.parent.joinpath(*parts[start:]) for start in range(len(parts)))
-    return next((path for path in paths if path.is_file()), None)
+    """The file below the index's folder whose path is the longest ending of the URL's.
+
+    It may have been saved with the URL's query in its name, or without.
+    """
+    for name in url, url.partition("?")[0]:
+        parts = [part for part in PurePosixPath(unquote(name)).parts if part not in ("/", "..")]
+        for path in (index.parent.joinpath(*parts[start:]) for start in range(len(parts))):
+            if os.path.isfile(path) and not path.samefile(index):  # noqa: PTH113
+                return path
+    return None

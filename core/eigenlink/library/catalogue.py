@@ -1,6 +1,7 @@
 """A catalogue that the library is given, as documents."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from eigenlink.errors import InvalidError
@@ -8,7 +9,7 @@ from eigenlink.library.inputs import Ids
 from eigenlink.models.content import Document
 from eigenlink.models.content.terms import MAX_CHARACTERS
 
-FIELDS = "item", "title", "text", "tags"
+FIELDS = "item", "title", "text", "tags", "links"
 
 
 def read_catalogue(catalogue: Any, items: Ids) -> dict[int, Document]:
@@ -17,7 +18,8 @@ def read_catalogue(catalogue: Any, items: Ids) -> dict[int, Document]:
     if not all(isinstance(row, Mapping) and "item" in row for row in rows):
         raise InvalidError("every row of a catalogue needs an 'item'")
     positions = items.add([row["item"] for row in rows], "item").tolist()
-    return dict(zip(positions, map(_document, rows), strict=True))
+    known = {str(row["item"]): position for row, position in zip(rows, positions, strict=True)}
+    return {position: _document(row, known) for row, position in zip(rows, positions, strict=True)}
 
 
 def _rows(catalogue: Any) -> Iterable[Any]:
@@ -33,14 +35,17 @@ def _rows(catalogue: Any) -> Iterable[Any]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _document(row: Mapping[str, Any]) -> Document:
-    tags = row.get("tags")
-    if isinstance(tags, str) or not isinstance(tags, Iterable):
-        tags = [tags]
+def _document(row: Mapping[str, Any], positions: Mapping[str, int]) -> Document:
     title, text = _text(row.get("title")), _text(row.get("text"))
-    return Document(title, text[:MAX_CHARACTERS], [tag for tag in map(_text, tags) if tag])
+    links = [positions[link] for link in _texts(row.get("links")) if link in positions]
+    return Document(title, text[:MAX_CHARACTERS], _texts(row.get("tags")), links=links)
+
+
+def _texts(cell: object) -> list[str]:
+    cells = [cell] if isinstance(cell, str) or not isinstance(cell, Iterable) else cell
+    return list(filter(None, map(_text, cells)))
 
 
 def _text(cell: object) -> str:
     """A data frame marks an empty cell as None, NaN or NA."""
-    return str(cell) if isinstance(cell, str | int) else ""
+    return str(cell) if isinstance(cell, str | Integral) else ""

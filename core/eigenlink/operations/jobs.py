@@ -10,7 +10,7 @@ from typing import Literal
 
 from eigenlink.domain.times import now
 from eigenlink.errors import EigenlinkError, NotFoundError, RewoundError
-from eigenlink.operations import refit, retention
+from eigenlink.operations import refit, retention, sources
 from eigenlink.operations.fold_in import fold_in, index_users
 from eigenlink.operations.recount import recount
 from eigenlink.replica import SiteReplica, Sites
@@ -21,7 +21,7 @@ from eigenlink.storage.sites import find_site
 
 log = logging.getLogger("eigenlink.jobs")
 
-Job = Literal["fold_in", "refit", "recount", "index_users", "prune", "purge"]
+Job = Literal["fold_in", "refit", "recount", "index_users", "prune", "purge", "read_sources"]
 
 FOLD_IN_BATCH = 200
 FOLD_IN_TURN_SECONDS = 5  # then other sites get their turn
@@ -39,7 +39,7 @@ def seconds_for(job: Job) -> int:
 
 def lease_for(job: Job) -> str:
     """A site runs one job at a time under each lease."""
-    return {"fold_in": "fold-in", "purge": "purge"}.get(job, "refit")
+    return {"fold_in": "fold-in", "purge": "purge", "read_sources": sources.LEASE}.get(job, "refit")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,9 @@ class JobRunner:
         with self._resting_on_failure(job, name):
             if job == "purge":
                 self._purge(self._store(name))
+                return
+            if job == "read_sources":
+                self._read_sources(self._store(name))
                 return
             site = self.sites.current(name)
             with site.store.jobs.lease(lease_for(job), self.on_lease_lost) as lease:
@@ -88,6 +91,11 @@ class JobRunner:
             case "prune":
                 retention.prune(site)
                 store.jobs.mark_pruned(started)
+
+    def _read_sources(self, store: SiteStore) -> None:
+        from eigenlink.operations.read_sources import read_if_free  # the API needs no HTTP client
+
+        read_if_free(store, self.on_lease_lost)
 
     def _purge(self, store: SiteStore) -> None:
         """Rid Redis's files of what was erased from this site, and from others on its server."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from eigenlink.domain.times import apart, now
 from eigenlink.models.model import MODEL_VERSION
 from eigenlink.operations.jobs import Job, lease_for, seconds_for
+from eigenlink.operations.sources import is_reading_due
 from eigenlink.replica import Sites
 from eigenlink.storage.config import read_config
 from eigenlink.storage.jobs import Counters, JobState, LastRefit
@@ -97,6 +98,8 @@ def _due(store: SiteStore, debouncer: Debouncer) -> Iterator[Due]:
         yield Due(slow[0])
     if state.counters.model and store.jobs.backlog() and is_free("fold_in"):
         yield Due("fold_in")
+    if is_reading_due(store) and is_free("read_sources"):
+        yield Due("read_sources")
 
 
 def _slow_jobs(store: SiteStore, state: JobState, is_calm: bool) -> Iterator[Job]:

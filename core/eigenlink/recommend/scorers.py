@@ -28,8 +28,13 @@ class Popularity(NamedTuple):
     candidates: Ints = NO_ITEMS
 
     def scores(self, items: Ints) -> Floats:
-        # The small start gives a boost something to act on, in an item that nobody has visited.
-        return self.snapshot.counts.recent_popularity(items, self.snapshot.ranker.pace) + 0.01
+        """An item that nobody has visited has a small start, for a boost to act on.
+
+        It is a little larger where other pages link to the item, which orders a new site's list.
+        """
+        counts, content = self.snapshot.counts, self.snapshot.content
+        start = 0.01 + 0.0001 * content.statistics(items)[-1] if content else 0.01
+        return counts.recent_popularity(items, self.snapshot.ranker.pace) + start
 
 
 class MostVisited(NamedTuple):

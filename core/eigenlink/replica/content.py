@@ -79,8 +79,9 @@ def read_texts_and_links(
 
 def _documents(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iterator[Document]:
     contents = read_texts_and_links(items, catalogue, numbers)
-    for entry, (text, _) in zip(map(catalogue.entry, numbers), contents, strict=True):
-        yield Document(entry.shown_title or "", text[:MAX_CHARACTERS], entry.tags, entry.hidden)
+    for entry, (text, links) in zip(map(catalogue.entry, numbers), contents, strict=True):
+        title, linked = entry.shown_title or "", catalogue.numbers(links).tolist()
+        yield Document(title, text[:MAX_CHARACTERS], entry.tags, entry.hidden, linked)
 
 
 def _runs(rows: Iterator[tuple[int, Document]]) -> Iterator[dict[int, Document]]:

@@ -35,6 +35,10 @@ _RULES: dict[str, tuple[Callable[[str], object], str]] = {
     "EIGENLINK_REDIS_MAXMEMORY": (_matches(r"\d+[kmg]?b?"), "a size such as 512mb or 4gb"),
     "EIGENLINK_REFIT_SECONDS": (lambda text: 0 < int(text) < 2**31, "a whole number of seconds"),
     "EIGENLINK_SECRET_KEY": (_matches("[ -~]+"), "printable ASCII, as it travels in a header"),
+    "EIGENLINK_SOURCE_NETWORKS": (
+        lambda text: text != "none" and _are_networks(text),
+        "addresses or networks, such as 10.0.0.0/8, ::1",
+    ),
     "EIGENLINK_TRUSTED_PROXIES": (
         _are_networks,
         "addresses or networks, such as 10.0.0.0/8, ::1, or none",

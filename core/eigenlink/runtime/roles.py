@@ -58,13 +58,14 @@ def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) 
 
 
 def workers(env: Mapping[str, str]) -> list[Child]:
-    """Two workers, so that a refit never holds up a fold-in."""
-    return [_worker("fold-in", {**env, **ONE_THREAD}), _worker("refit", {**env, **REFIT_THREADS})]
+    """A worker for each queue, so that neither a refit nor a slow site holds up other work."""
+    threads = {"fold-in": ONE_THREAD, "refit": REFIT_THREADS, "sources": ONE_THREAD}
+    return [_worker(role, {**env, **own}) for role, own in threads.items()]
 
 
-def one_refit(site: str, env: Mapping[str, str]) -> Child:
+def one_job(job: str, site: str, env: Mapping[str, str]) -> Child:
     quiet = {**env, **REFIT_THREADS, "EIGENLINK_LOG_LEVEL": "warning"}  # its command reports
-    return Child("the refit", _module("eigenlink_worker", "refit-once", site), quiet)
+    return Child(f"the {job} job", _module("eigenlink_worker", "once", job, site), quiet)
 
 
 def _worker(role: str, env: Mapping[str, str]) -> Child:

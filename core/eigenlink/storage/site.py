@@ -10,6 +10,7 @@ from eigenlink.storage.items import Items
 from eigenlink.storage.jobs import Jobs
 from eigenlink.storage.keyspace import Keyspace
 from eigenlink.storage.orders import Orders
+from eigenlink.storage.sources import Sources
 from eigenlink.storage.stats import Stats
 
 
@@ -21,6 +22,7 @@ class SiteStore:
         self.orders = Orders(keyspace)
         self.caches = Caches(keyspace)
         self.jobs = Jobs(keyspace)
+        self.sources = Sources(keyspace)
         self.stats = Stats(keyspace)
         self.models = Blobs(keyspace, "model", cache)
         self.counts = Blobs(keyspace, "counts", cache)

@@ -21,6 +21,9 @@ from eigenlink_service.dashboard.sessions import Session
 NOTICES = {
     "saved": "Saved. It applies from the next list on.",
     "origin": "Pages on that address may now send visits and show links.",
+    "source": "It is being read now, and its pages may send visits and show links.",
+    "unsourced": "The source is removed, and its items are leaving your catalogue.",
+    "reading": "Every source is being read again.",
     "address": "The snippet below now points at that address.",
     "patterns": "Your settings are saved. Check below that the new patterns do what you meant.",
     "hidden": "Hidden from the next list on.",

@@ -53,7 +53,7 @@ FIELDS = {
     ),
     "event_weights": FormField(
         _weight,
-        "Write up to 50 lines such as purchase = 5. A name starts with a letter from a to z, and "
+        "Write up to 50 lines such as share = 3. A name starts with a letter from a to z, and "
         "has up to 40 such letters, digits, hyphens or underscores, with no spaces. A worth is "
         "between -100 and 100.",
         True,

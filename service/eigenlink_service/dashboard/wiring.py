@@ -20,6 +20,7 @@ from eigenlink_service.dashboard.views import (
     patterns,
     settings,
     setup,
+    sources,
     visitors,
 )
 from eigenlink_service.http.call import Parts
@@ -38,6 +39,7 @@ PAGES: dict[str, View] = {
     "/items": items.items,
     "/item": items.item,
     "/map": atlas.atlas,
+    "/sources": sources.sources,
     "/setup": setup.setup,
     "/settings": settings.settings,
     "/patterns": patterns.patterns,
@@ -51,6 +53,10 @@ ACTIONS: dict[str, View] = {
     "/item/list": items.list_item,
     "/item/unlist": items.unlist_item,
     "/patterns": patterns.withdraw,
+    "/sources": sources.add,
+    "/sources/remove": sources.remove,
+    "/sources/refresh": sources.refresh,
+    "/setup/source": setup.add_site,
     "/origins": setup.add_origin,
     "/address": setup.set_public_address,
     "/settings": settings.save,

@@ -147,12 +147,12 @@ def test_a_late_repeat_undoes_no_newer_change(api, owner):
     forms = [
         owner.fill("item", "Hide it", {"item": "a"}),
         owner.fill("clicks", "Compare on 10%"),
-        owner.fill("setup", "Add address", origin="example.org"),
+        owner.fill("setup", "Read my site", address="site.test"),
     ]
     for form in forms:
         owner.send(form)
     api.put({"item": "a", "hidden": False})
-    settings = api.configure(control_share=0, allowed_origins=[])
+    settings = api.configure(control_share=0, allowed_origins=[], sources=[])
     for form in forms:
         assert owner.send(form).status_code == 200
     assert (api.get("/v1/settings"), api.links("popular")) == (settings, ["a"])

@@ -227,4 +227,4 @@ def test_the_statuss_warnings_head_the_overview_and_the_checklist(fitted, owner,
     for view in (health, setup):
         monkeypatch.setattr(view, "status_of", warned)
     assert "The disk is full. Events" in owner.read()
-    assert "The disk is full. Name your site" in owner.read("setup")
+    assert "The disk is full. Give your site" in owner.read("setup")

@@ -56,7 +56,7 @@ def test_a_corrected_form_still_changes_only_what_was_edited(api, owner):
     [
         ("event_weights", "buy = 1\nadd to cart = 2", "'add to cart = 2' will not do"),
         ("event_weights", "buy = 500", "between -100 and 100"),
-        ("event_weights", "buy", "such as purchase = 5"),
+        ("event_weights", "buy", "such as share = 3"),
         ("allowed_origins", "*.example.org", "such as https://example.org"),
         ("exclude_patterns", "/" * 301, "at most 300 characters"),
         ("exclude_patterns", "\n".join(f"/{n}" for n in range(999)), "up to 250 patterns"),

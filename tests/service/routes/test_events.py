@@ -89,7 +89,7 @@ def test_times_may_be_spelled_in_several_ways(api, spelling):
         ({"type": "visit", "rating": 3}, "rating goes with type rating"),
         ({"type": "dwell"}, "seconds is missing"),
         ({"type": "dwell", "seconds": -1}, "seconds -1 is outside"),
-        ({"type": "share"}, "type 'share' is not one of"),
+        ({"type": "print"}, "type 'print' is not one of"),
         ({"user": ""}, "user is empty"),
         ({"user": None}, "user"),
         ({"user": True}, "user"),
@@ -126,11 +126,11 @@ def test_a_change_of_scale_holds_at_once_in_every_process(api):
 
 
 def test_a_site_names_its_own_event_types(api):
-    api.configure(event_weights={"share": 5})
-    api.record([{"user": "ann", "item": "a", "type": "share"}])
+    api.configure(event_weights={"print": 5})
+    api.record([{"user": "ann", "item": "a", "type": "print"}])
     api.configure(event_weights={"share": 2})
-    assert api.events_of("ann")[0]["type"] == "share"
-    assert post(api, {"user": "ann", "item": "a", "type": "share"}).status == 400
+    assert api.events_of("ann")[0]["type"] == "print"
+    assert post(api, {"user": "ann", "item": "a", "type": "print"}).status == 400
 
 
 def test_an_event_can_be_taken_back(api):

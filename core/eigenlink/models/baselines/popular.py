@@ -23,7 +23,7 @@ class Popular:
 
     @classmethod
     def fit(cls, log: Log) -> Self:
-        return cls(Means.of(rating_matrix(log)), fit_pace(log) if order_matters(log) else None)
+        return cls(Means.of(rating_matrix(log)), fit_pace(log, order_matters(log)))
 
     def scorer(self, history: History, counts: LiveCounts) -> DenseScores:
         popularity = counts.recent_popularity(np.arange(len(counts.visitors)), self.pace)

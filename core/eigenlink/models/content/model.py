@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenlink.models.content.embedder import TextEmbedder
 from eigenlink.models.content.index import SearchIndex, weightiest
+from eigenlink.models.content.links import LinkWeights
 from eigenlink.models.content.mentions import Names
 from eigenlink.models.content.terms import Document, Terms, tag_terms, terms_of
 from eigenlink.models.content.tfidf import TermRows, TfIdf
@@ -16,8 +17,8 @@ from eigenlink.models.graph import EDGE, MOST_WEIGHT, PER_KIND, EdgeTable, Recor
 from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.linalg import strongest_products, top
 
-# The kinds of edge between items. A new relation, such as links, is one more kind.
-ALIKE_IN_WORDS, ALIKE_IN_TAGS, MENTIONS, MENTIONED_BY = range(RELATIONS := 4)
+# The kinds of edge between items. A new relation is one more kind.
+ALIKE_IN_WORDS, ALIKE_IN_TAGS, MENTIONS, MENTIONED_BY, LINKS_TO, LINKED_FROM = range(RELATIONS := 6)
 HUBS = 30  # the most mentioned items are candidates in every list
 
 
@@ -40,8 +41,9 @@ class ContentModel:
     embedder: TextEmbedder
     vectors: Floats
     names: Names
+    links: LinkWeights
     relations: EdgeTable  # by item, and not by row
-    statistics: Floats  # how often it is mentioned, and how near it is to all, as logarithms
+    statistics: Floats  # logarithms of its mentions, its nearness to all, and the links to it
     hubs: Ints
     index: SearchIndex
 
@@ -61,15 +63,21 @@ class ContentModel:
         del texts, searched  # they take most of the memory
 
         names = Names.fit([each.title for each in public], [each.text for each in public])
-        sources, edges = map(
-            np.concatenate, zip(*_relations(words, tags, names, public), strict=True)
+        links = LinkWeights.fit([rows.of(np.array(each.links, np.intp)) for each in public])
+        found = _relations(words, tags, names, links, rows, public)
+        sources, edges = map(np.concatenate, zip(*found, strict=True))
+        mentioned, linked = (
+            np.bincount(edges["item"][edges["kind"] == kind], minlength=len(documents))
+            for kind in (MENTIONS, LINKS_TO)
         )
-        mentions = np.bincount(edges["item"][edges["kind"] == MENTIONS], minlength=len(documents))
-        statistics = np.column_stack((np.log1p(mentions), _centrality(words))).astype(np.float32)
-        hubs = rows.items_at(top(mentions, min(HUBS, int(np.count_nonzero(mentions)))))
+        columns = np.log1p(mentioned), _centrality(words), np.log1p(linked)
+        statistics = np.column_stack(columns).astype(np.float32)
+        hubs = rows.items_at(top(mentioned, min(HUBS, int(np.count_nonzero(mentioned)))))
         edges["item"] = rows.items_at(edges["item"])
         relations = EdgeTable.of(rows.items_at(sources), edges)
-        return cls(rows, words, tags, embedder, vectors, names, relations, statistics, hubs, index)
+        return cls(
+            rows, words, tags, embedder, vectors, names, links, relations, statistics, hubs, index
+        )
 
     @property
     def fields(self) -> tuple[TfIdf, TfIdf]:
@@ -85,7 +93,7 @@ class ContentModel:
             for field, rows in zip(self.fields, (words, tags), strict=True)
         ]
         for at, document in enumerate(documents):
-            found = [_edges(MENTIONS, *self.names.mentioned_in(document.text))]
+            found = [_outgoing(document, self.names, self.links, self.rows)]
             for kind, product in zip((ALIKE_IN_WORDS, ALIKE_IN_TAGS), products, strict=True):
                 span = slice(*product.indptr[at : at + 2])
                 found.append(_edges(kind, product.indices[span], product.data[span]))
@@ -96,7 +104,12 @@ class ContentModel:
 
 
 def _relations(
-    words: TfIdf, tags: TfIdf, names: Names, documents: Sequence[Document]
+    words: TfIdf,
+    tags: TfIdf,
+    names: Names,
+    links: LinkWeights,
+    rows: ItemRows,
+    documents: Sequence[Document],
 ) -> Iterator[tuple[Ints, Records]]:
     """Edges between rows, with the row that each leaves."""
     for kind, field in (ALIKE_IN_WORDS, words), (ALIKE_IN_TAGS, tags):
@@ -104,15 +117,26 @@ def _relations(
         nearest, cosines = strongest_products(matrix, field.postings, PER_KIND)
         cells = cosines.nonzero()
         yield cells[0], edges_to(nearest[cells], kind, MOST_WEIGHT * cosines[cells].clip(max=1))
-    mentions = [np.zeros(0, EDGE)] * len(documents)
-    for row, document in enumerate(documents):
-        if document.text and len(names.hashes):
-            edges = _edges(MENTIONS, *names.mentioned_in(document.text))
-            mentions[row] = edges[edges["item"] != row]
-    sources = np.arange(len(documents)).repeat([len(edges) for edges in mentions])
-    edges = np.frombuffer(b"".join([each.tobytes() for each in mentions]), EDGE)
+    outgoing = [_outgoing(document, names, links, rows).tobytes() for document in documents]
+    sources = np.arange(len(documents)).repeat([len(each) // EDGE.itemsize for each in outgoing])
+    edges = np.frombuffer(b"".join(outgoing), EDGE)
+    sources, edges = sources[sources != edges["item"]], edges[sources != edges["item"]]
     yield sources, edges
-    yield edges["item"], edges_to(sources, MENTIONED_BY, edges["weight"])
+    # A link from a page that has few of them says more of that page.
+    is_link = edges["kind"] == LINKS_TO
+    shares = np.bincount(sources, is_link)[sources].clip(min=1) ** -0.5
+    weights = np.where(is_link, MOST_WEIGHT * shares, edges["weight"])
+    yield edges["item"], edges_to(sources, np.where(is_link, LINKED_FROM, MENTIONED_BY), weights)
+
+
+def _outgoing(document: Document, names: Names, links: LinkWeights, rows: ItemRows) -> Records:
+    """Edges to the rows that a document mentions or links to."""
+    found = [np.zeros(0, EDGE)]
+    if document.text and len(names.hashes):
+        found.append(_edges(MENTIONS, *names.mentioned_in(document.text)))
+    if len(document.links):
+        found.append(_edges(LINKS_TO, *links.weigh(rows.of(np.array(document.links, np.intp)))))
+    return np.concatenate(found) if len(found) > 2 else found[-1]
 
 
 def _edges(kind: int, rows: Ints, weights: Floats) -> Records:

@@ -37,6 +37,7 @@ class Document(NamedTuple):
     text: str = ""
     tags: Sequence[str] = ()
     is_hidden: bool = False  # it is described, but shapes no search and no other item's lists
+    links: Sequence[int] = ()  # the items that its main text links to
 
     @property
     def words(self) -> str:

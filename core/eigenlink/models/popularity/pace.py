@@ -17,8 +17,10 @@ ROUNDS = 50
 IS_STEADY = HALF_LIVES > 10
 
 
-def fit_pace(log: Log) -> Floats | None:
-    """Each half-life's share, or None if the log is too short to tell."""
+def fit_pace(log: Log, is_ordered: bool = True) -> Floats | None:
+    """Each half-life's share, or None if the log is too short or its order means nothing."""
+    if not is_ordered:
+        return None
     items = log.items[first_interaction_rows(log)[-COUNTED:]]
     ticks = np.arange(max(len(items) // 2, len(items) - PREDICTED), len(items))
     if len(ticks) < LEAST_PREDICTED:

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from eigenlink.domain.times import MOST_DAYS
 from eigenlink.models.events import Ints
 from eigenlink.models.popularity.timeline import DAY, HOUR
 
-MOST_DAYS = 366
 HOURLY_FOR = 31 * DAY  # older visits are kept by the day
 MOST_CELLS = 2_000_000
 WINDOWS_KEPT = 8

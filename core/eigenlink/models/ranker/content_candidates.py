@@ -1,4 +1,4 @@
-"""Candidates that items' own words suggest, which a site has before it has any traffic."""
+"""Candidates that items' own words and links suggest, which need no traffic."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ FADING = 0.7
 # ones, and then these.
 FOLLOWS_ALIKE, MENTIONED_BY_ALIKE, IS_HUB = range(2 * RELATIONS, ROWS := 2 * RELATIONS + 3)
 # What the best item in each row is worth, when there are more than `CONTENT_CANDIDATES`.
-ROW_WORTH = np.array([1.5, 0.7, 2, 0.5, 1.5, 0.7, 1, 0.2, 1, 1, 0.3])
+ROW_WORTH = np.array([1.5, 0.7, 2, 0.5, 3, 1, 1.5, 0.7, 1, 0.2, 1, 0.3, 1, 1, 0.3])
 
 
 class ContentNeighbourhood:

@@ -95,7 +95,7 @@ class Ranker:
         """The starting weights, with all else fitted to the log."""
         mlp = starting_mlp("ordered" if is_ordered else "unordered", FEATURES)
         returns = starting_mlp("returns", RETURN_FEATURES)
-        pace = fit_pace(log) if is_ordered else None
+        pace = fit_pace(log, is_ordered)
         return cls(
             ItemEmbeddings.fit(log), mlp, returns, ReturnRates.fit(log), pace, is_ordered, *scale
         )
@@ -106,7 +106,7 @@ class Ranker:
             self,
             embeddings=ItemEmbeddings.fit(log, start),
             return_rates=ReturnRates.fit(log),
-            pace=fit_pace(log) if self.is_ordered else None,
+            pace=fit_pace(log, self.is_ordered),
             lowest_rating=scale[0],
             highest_rating=scale[1],
         )

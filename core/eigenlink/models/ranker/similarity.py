@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenlink.models.content import Content
 from eigenlink.models.content.live import TAGS, WORDS
-from eigenlink.models.content.model import MENTIONED_BY, MENTIONS
+from eigenlink.models.content.model import LINKED_FROM, LINKS_TO, MENTIONED_BY, MENTIONS
 from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.interface import Ranking
 from eigenlink.models.popularity.counts import LiveCounts
@@ -83,9 +83,9 @@ class Similarity(NamedTuple):
             read = own[:WORDED_REASONS]
             by_content = self.by_content(read, items)
             edges, sources = self.content.relations.leaving(read[:LAST_ITEMS].tolist())
-            is_mention = edges["kind"] == MENTIONS
-            found, columns = np.nonzero(edges["item"][is_mention, None] == items)
-            by_content[sources[is_mention][found], columns] += 0.5
+            is_reference = (edges["kind"] == MENTIONS) | (edges["kind"] == LINKS_TO)
+            found, columns = np.nonzero(edges["item"][is_reference, None] == items)
+            by_content[sources[is_reference][found], columns] += 0.5
             strengths[: len(read)] = self.mixed(read, strengths[: len(read)], by_content)
         strengths = strengths.T * profile.weights[: len(own)] * (items[:, None] != own)
         least = np.maximum(strengths.max(1, initial=0) / 4, 0.01)
@@ -132,12 +132,11 @@ class SimilarItems:
             retrieval.by_traffic, self._item, scored, len(self.candidates)
         )
         if (ties := retrieval.content_ties(scored)) is not None:
-            # A mention says less of an item that is mentioned everywhere.
+            # A mention says less of an item that is mentioned everywhere, as a link's weight does.
             rarity = np.exp(-similarity.content.statistics(scored)[0] / 2)
-            mentions = (
-                np.minimum(ties[MENTIONS], 1) * rarity + np.minimum(ties[MENTIONED_BY], 1) / 8
-            )
-            alike = similarity.mixed(
-                self._item, alike, similarity.by_content(self._item, scored) + mentions
-            )
+            ties = np.minimum(ties, 1)
+            references = np.maximum(ties[MENTIONS] * rarity, ties[LINKS_TO] ** 2)
+            references += np.maximum(ties[MENTIONED_BY] / 8, ties[LINKED_FROM] / 2)
+            by_content = similarity.by_content(self._item, scored) + references
+            alike = similarity.mixed(self._item, alike, by_content)
         return softmax(SHARPNESS * alike[0]).take(positions)

@@ -37,6 +37,8 @@ _NOT_COPIED = {
     *("orders", "order_lines"),
     # and these are caches, or last a day at most.
     *("list", "folded", "id", "marks", "lease", "frozen", "arrivals"),
+    # A restored site reads its sources again.
+    *("sources", "source"),
 }
 
 

@@ -8,14 +8,20 @@ from flask import request
 from werkzeug import Response
 
 from eigenlink.analytics.rejections import refused_origin
+from eigenlink.domain.queries import PopularQuery, RecommendationsQuery
 from eigenlink.errors import InvalidError
 from eigenlink.operations.read_stats import recent_rejections
+from eigenlink.operations.recommend import answer_query
 from eigenlink.operations.settings import change_settings
+from eigenlink.operations.sources import sources_status
 from eigenlink.operations.status import status_of
+from eigenlink.replica import SiteReplica
 from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.sessions import is_behind_tls
 from eigenlink_service.dashboard.settings_form import read_address, read_origin
+from eigenlink_service.dashboard.views.sources import add_typed_source
 
+EXAMPLE_RANK = 20  # the very first pages tend to be tables of contents
 _LOCAL_ENDINGS = ".localhost", ".local", ".internal", ".lan", ".home.arpa"
 
 
@@ -31,12 +37,22 @@ def checklist(visit: Visit) -> dict[str, Any]:
     knocking = (refused_origin(each.cause) for each in rejections)
     return {
         "status": status_of(site),
+        "reading": sources_status(site),
+        "example": _example(site),
         "here": here,
         "service": service or (here if _is_reachable(here, site.settings.allowed_origins) else ""),
         "public_key": site.config.keys.public,
         "refused": [o for o in knocking if o and o not in site.settings.allowed_origins][:3],
         "has_rejections": bool(rejections),
     }
+
+
+def add_site(visit: Visit) -> Response:
+    try:
+        add_typed_source(visit)
+    except InvalidError as error:
+        return visit.page("setup", 400, is_home=False, error=str(error), **checklist(visit))
+    return done("setup", "source")
 
 
 def add_origin(visit: Visit) -> Response:
@@ -59,6 +75,15 @@ def set_public_address(visit: Visit) -> Response:
             address = address.rpartition(page)[0]
     visit.once(lambda: visit.session.state.set_public_address(address.rstrip("/")))
     return done("setup", "address")
+
+
+def _example(site: SiteReplica) -> dict[str, Any] | None:
+    """The list for a first visit to one of the site's leading pages."""
+    leading = answer_query(site, PopularQuery(n=EXAMPLE_RANK)).items if site.model else []
+    if len(leading) < 2:
+        return None
+    query = RecommendationsQuery(item=leading[-1].item, n=5)
+    return {"item": query.item, "links": answer_query(site, query).items}
 
 
 def _is_reachable(service: str, origins: tuple[str, ...]) -> bool:

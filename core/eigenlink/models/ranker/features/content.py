@@ -1,11 +1,11 @@
-"""How close each item is to the user's latest ones in what it says: words, tags and mentions."""
+"""How close each item is to the user's latest ones in content: words, tags, mentions, links."""
 
 import math
 
 import numpy as np
 
 from eigenlink.models.content.live import TAGS, WORDS
-from eigenlink.models.content.model import MENTIONED_BY, MENTIONS, RELATIONS
+from eigenlink.models.content.model import LINKED_FROM, LINKS_TO, MENTIONED_BY, MENTIONS, RELATIONS
 from eigenlink.models.ranker.content_candidates import FADING, FOLLOWS_ALIKE, MENTIONED_BY_ALIKE
 from eigenlink.models.ranker.features.blocks import Block, Feature, FeatureValues, Inputs
 
@@ -14,8 +14,11 @@ LOG_FLOOR = 0.02
 
 VIEWS = {"last": 0.0, "fading": FADING, "all": 1.0}
 _VIEWS = (np.array([*VIEWS.values()])[:, None] ** np.arange(READ_ITEMS)).astype(np.float32)
-_MENTION_ROWS = [MENTIONS, RELATIONS + MENTIONS, MENTIONED_BY, RELATIONS + MENTIONED_BY]
+_KINDS = MENTIONS, MENTIONED_BY, LINKS_TO, LINKED_FROM
+_REFERENCE_ROWS = [row for kind in _KINDS for row in (kind, RELATIONS + kind)]
 _MENTIONS = ("mentioned by last", "mentioned by earlier", "mentions last", "mentions earlier")
+# Only whether there is a link counts. How many pages link to an item would put hubs in every list.
+_LINKS = ("linked from last", "linked from earlier", "links to last", "links to earlier")
 
 ITEM_FEATURES = [
     *(
@@ -23,10 +26,13 @@ ITEM_FEATURES = [
         for name in ("words", "tags", "log words", "log tags", "words to best", "topics")
         for view in VIEWS
     ),
-    *(Feature(f"{prefix}{name}") for prefix in ("", "is ") for name in _MENTIONS),
+    *map(Feature, _MENTIONS),
+    *(Feature(f"is {name}") for name in (*_MENTIONS, *_LINKS)),
     *map(Feature, ("follows alike", "mentioned by alike", "mentioned", "central", "has words")),
 ]
-USER_FEATURES = [*map(Feature, ("read words", "best words", "best tags", "mention count"))]
+USER_FEATURES = [
+    *map(Feature, ("read words", "best words", "best tags", "mention count", "link count"))
+]
 
 
 def _content(inputs: Inputs) -> FeatureValues:
@@ -42,23 +48,23 @@ def _content(inputs: Inputs) -> FeatureValues:
     )
     peaks = cosines[:, : inputs.candidate_count].max(1, initial=LOG_FLOOR, keepdims=True)
     vectors, read_vectors = content.vectors(items), content.vectors(read)
-    mentions = np.minimum(ties[_MENTION_ROWS], 2)
+    references = np.minimum(ties[_REFERENCE_ROWS], 2)
     of_items = (
         cosines,
         np.log1p(cosines / LOG_FLOOR),
         np.minimum(cosines / peaks, 1)[: len(VIEWS)],
         (vectors @ (mixes @ read_vectors).T).T,
-        mentions,
-        mentions > 0,
+        references[: len(_MENTIONS)],
+        references > 0,
         np.log1p(ties[[FOLLOWS_ALIKE, MENTIONED_BY_ALIKE]] / LOG_FLOOR),
-        content.statistics(items),
+        content.statistics(items)[:2],
         vectors[None, :, -8:].any(2),
     )
     of_user = (
         read_vectors.any(1).mean(),
         math.log(peaks[1, 0] / LOG_FLOOR),
         math.log(peaks[1 + len(VIEWS), 0] / LOG_FLOOR),
-        math.log1p(np.count_nonzero(mentions[0, : inputs.candidate_count])),
+        *np.log1p(np.count_nonzero(ties[[MENTIONS, LINKS_TO], : inputs.candidate_count], axis=1)),
     )
     return FeatureValues(np.concatenate(of_items), of_user)
 
