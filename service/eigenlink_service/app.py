@@ -9,7 +9,7 @@ from flask import Flask
 from eigenlink.demo import SWITCH
 from eigenlink.replica import Sites
 from eigenlink_service import browser, dashboard, demo, reference
-from eigenlink_service.http import endpoint, problems
+from eigenlink_service.http import endpoint, prefix, problems
 from eigenlink_service.http.call import Parts
 from eigenlink_service.http.clients import Clients
 from eigenlink_service.http.endpoint import Endpoint
@@ -34,10 +34,13 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app.register_blueprint(browser.blueprint())
     if env.get(SWITCH):
         app.register_blueprint(demo.blueprint(sites))
-    app.register_blueprint(dashboard.blueprint(parts))
-    app.register_blueprint(reference.blueprint())
+    for pages in dashboard.blueprint(parts), reference.blueprint():
+        if env.get(prefix.SWITCH) != "1":
+            pages.before_request(prefix.refuse_under_a_path)
+        app.register_blueprint(pages)
     problems.install(app)
     metrics.install(app, parts)
+    app.wsgi_app = prefix.mounted(app.wsgi_app)  # type: ignore[method-assign]
     return app
 
 

@@ -21,6 +21,7 @@ def _are_networks(text: str) -> bool:
 
 # A check returns something false, or raises ValueError, for a value that is not as described.
 _RULES: dict[str, tuple[Callable[[str], object], str]] = {
+    "EIGENLINK_DASHBOARD_UNDER_PATH": (_matches("[01]"), "1 or 0"),
     "EIGENLINK_LAZY_FSYNC": (_matches("[01]"), "1 or 0"),
     "EIGENLINK_LOG_LEVEL": (
         lambda text: text.upper() in logging.getLevelNamesMapping(),

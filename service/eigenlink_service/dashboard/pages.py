@@ -16,6 +16,7 @@ from eigenlink.domain.ids import is_url
 from eigenlink.replica import SiteReplica, Sites
 from eigenlink_service.dashboard import charts, wording
 from eigenlink_service.dashboard.sessions import Session
+from eigenlink_service.http.prefix import root
 
 # A link can choose among these, but can't put words of its own on a page.
 NOTICES = {
@@ -36,7 +37,8 @@ NOTICES = {
 
 def url(page: str = "", /, **query: object) -> str:
     given = {name: value for name, value in query.items() if value is not None}
-    return f"/dashboard/{page}".rstrip("/") + (f"?{urlencode(given, doseq=True)}" if given else "")
+    path = f"{root()}/dashboard/{page}".rstrip("/")
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
 _templates = Environment(
@@ -47,7 +49,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals |= {"url": url, "chart_of": charts.chart_of}
+_templates.globals |= {"url": url, "root": root, "chart_of": charts.chart_of}
 _templates.filters |= wording.FILTERS
 _templates.tests["url"] = is_url
 

@@ -23,6 +23,7 @@ from eigenlink.domain.times import now
 from eigenlink.errors import InvalidError, NotFoundError
 from eigenlink.operations.dashboard import SESSION_SECONDS, DashboardState
 from eigenlink.replica import SiteReplica, Sites
+from eigenlink_service.http.prefix import root
 
 COOKIE = "eigenlink_session"
 SEEDS_KEPT = 8  # the Keys page may be opened again while a request for a key is on its way
@@ -80,7 +81,7 @@ class Session:
             COOKIE,
             jwt.encode(claims, _signer(self.site), "HS256"),
             self.expires - int(time.time()),
-            path="/dashboard",
+            path=f"{root()}/dashboard",
             secure=is_behind_tls(),
             httponly=True,
             samesite="Lax",
@@ -89,7 +90,7 @@ class Session:
     def end(self, response: Response) -> None:
         """Ends the session, also for any copy of its cookie."""
         self.state.end_session(self.csrf)
-        response.delete_cookie(COOKIE, path="/dashboard")
+        response.delete_cookie(COOKIE, path=f"{root()}/dashboard")
 
     def _key_from(self, seed: str) -> str:
         code = hmac.new(self.site.signer.secret, f"secret key {seed}".encode(), "sha256")

@@ -9,7 +9,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from eigenlink.errors import EigenlinkError, ForbiddenError
-from eigenlink_service.dashboard.pages import Visit, render
+from eigenlink_service.dashboard.pages import Visit, render, url
 from eigenlink_service.dashboard.sessions import current_session
 from eigenlink_service.dashboard.views import (
     access,
@@ -70,7 +70,6 @@ HEADERS = {
 
 def blueprint(parts: Parts) -> Blueprint:
     routes = Blueprint("dashboard", __name__, "static", "/dashboard/static")
-    pages = frozenset(f"/dashboard{path}" for path in PAGES)
 
     def route(method: str, path: str, view: Callable[[], Response]) -> None:
         routes.add_url_rule(path, f"{method} {path}", view, methods=[method], strict_slashes=False)
@@ -78,8 +77,8 @@ def blueprint(parts: Parts) -> Blueprint:
     for method, views in (("GET", PAGES), ("POST", ACTIONS)):
         for path, view in views.items():
             route(method, f"/dashboard{path}", partial(_signed_in, parts, view))
-    route("GET", "/dashboard/sign-in", lambda: redirect("/dashboard"))
-    route("POST", "/dashboard/sign-in", partial(access.enter, parts, pages))
+    route("GET", "/dashboard/sign-in", lambda: redirect(url()))
+    route("POST", "/dashboard/sign-in", partial(access.enter, parts, PAGES))
     routes.before_request(_check_request)
     routes.after_request(_add_headers)
     routes.register_error_handler(EigenlinkError, _error_page)
@@ -89,7 +88,7 @@ def blueprint(parts: Parts) -> Blueprint:
 
 def _signed_in(parts: Parts, view: View) -> Response:
     if (session := current_session(parts.sites)) is None:
-        return redirect("/dashboard", 303) if view is access.leave else access.ask_for_key()
+        return redirect(url(), 303) if view is access.leave else access.ask_for_key()
     given = request.form.get("csrf", "").partition(".")[0].encode()
     if request.method == "POST" and not hmac.compare_digest(given, session.csrf.encode()):
         raise ForbiddenError("this form is from an earlier session: reload its page, and try again")

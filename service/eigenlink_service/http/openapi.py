@@ -31,7 +31,8 @@ _OPEN_ROUTES = {
 }
 
 
-def document(endpoints: Sequence[Endpoint]) -> Json:
+def document(endpoints: Sequence[Endpoint], root: str = "") -> Json:
+    """`root` is the path that the service is under, if any."""
     types = [Problem, Event, *(t for e in endpoints for t in (e.body or e.takes, *_answers(e)))]
     listed, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
@@ -86,6 +87,7 @@ def document(endpoints: Sequence[Endpoint]) -> Json:
     return {
         "openapi": "3.1.0",
         "info": {"title": "Eigenlink", "version": version("eigenlink")},
+        **({"servers": [{"url": root}]} if root else {}),
         "paths": paths,
         "components": {"schemas": components, "securitySchemes": _SECURITY},
     }

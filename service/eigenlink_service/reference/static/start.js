@@ -1,1 +1,2 @@
-SwaggerUIBundle({ url: "/openapi.json", dom_id: "#reference", tryItOutEnabled: true, validatorUrl: null });
+const url = document.querySelector("#reference").dataset.document;
+SwaggerUIBundle({ url, dom_id: "#reference", tryItOutEnabled: true, validatorUrl: null });
