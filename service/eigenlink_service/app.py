@@ -40,7 +40,7 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
         app.register_blueprint(pages)
     problems.install(app)
     metrics.install(app, parts)
-    app.wsgi_app = prefix.mounted(app.wsgi_app)  # type: ignore[method-assign]
+    app.wsgi_app = prefix.mounted(app.wsgi_app)  # type: ignore[assignment]
     return app
 
 
