@@ -99,13 +99,11 @@ def test_a_form_from_an_ended_session_leads_back_to_its_page(tab, home):
     expect(tab).to_have_url(f"{home}/dashboard/models")
 
 
-@pytest.mark.xfail(reason="Set-up leaves the path out of its own address", raises=AssertionError)
 def test_the_snippet_names_the_path(tab, home):
     sign_in(tab, f"{home}/dashboard/setup")
     assert f'src="{home}/eigenlink.js"' in tab.locator("pre").first.inner_text()
 
 
-@pytest.mark.xfail(reason="/openapi.json does not name the path", raises=AssertionError)
 def test_the_api_can_be_tried_from_its_docs(new_context, home):
     tab = new_context(ignore_https_errors=True).new_page()
     tab.goto(f"{home}/docs")

@@ -1,7 +1,7 @@
 """The routes that need no key."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import msgspec
 from flask import Blueprint, Response
@@ -9,11 +9,12 @@ from flask import Blueprint, Response
 from eigenlink.replica import Sites
 from eigenlink_service.http import openapi
 from eigenlink_service.http.endpoint import Endpoint
+from eigenlink_service.http.prefix import root
 
 
 def blueprint(sites: Sites, endpoints: Sequence[Endpoint]) -> Blueprint:
     routes = Blueprint("health", __name__)
-    document = cache(lambda: msgspec.json.encode(openapi.document(endpoints)))
+    document = lru_cache(4)(lambda under: msgspec.json.encode(openapi.document(endpoints, under)))
 
     @routes.get("/healthz")
     def healthz() -> dict[str, str]:
@@ -26,6 +27,6 @@ def blueprint(sites: Sites, endpoints: Sequence[Endpoint]) -> Blueprint:
 
     @routes.get("/openapi.json")
     def openapi_json() -> Response:
-        return Response(document(), content_type="application/json")
+        return Response(document(root()), content_type="application/json")
 
     return routes

@@ -20,6 +20,7 @@ from eigenlink_service.dashboard.pages import Visit, done
 from eigenlink_service.dashboard.sessions import is_behind_tls
 from eigenlink_service.dashboard.settings_form import read_address, read_origin
 from eigenlink_service.dashboard.views.sources import add_typed_source
+from eigenlink_service.http.prefix import root
 
 EXAMPLE_RANK = 20  # the very first pages tend to be tables of contents
 _LOCAL_ENDINGS = ".localhost", ".local", ".internal", ".lan", ".home.arpa"
@@ -31,7 +32,7 @@ def setup(visit: Visit) -> Response:
 
 def checklist(visit: Visit) -> dict[str, Any]:
     site = visit.site
-    here = f"{'https' if is_behind_tls() else 'http'}://{request.host}"
+    here = f"{'https' if is_behind_tls() else 'http'}://{request.host}{root()}"
     service = visit.session.state.public_address()
     rejections = recent_rejections(site)
     knocking = (refused_origin(each.cause) for each in rejections)
