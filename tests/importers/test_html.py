@@ -136,7 +136,8 @@ def offer(price, stock="InStock", **more):
             ],
         ),
         """<div itemscope itemtype="http://schema.org/Product"><h1 itemprop="name">Boot</h1>
-        <p itemprop="offers" itemscope><b itemprop="sku">S</b><meta itemprop="price" content="1299.5">
+        <p itemprop="offers" itemscope><b itemprop="sku">S</b>
+        <meta itemprop="price" content="1299.5">
         <p itemprop="offers" itemscope><b itemprop="sku">M</b><i itemprop="price">7</i>
         <link itemprop="availability" href="http://schema.org/OutOfStock"></div>""",
     ],
