@@ -15,13 +15,23 @@ from eigenlink_service.http.clients import Clients
 from eigenlink_service.http.endpoint import Endpoint
 from eigenlink_service.monitoring import metrics
 from eigenlink_service.outbox import Outbox
-from eigenlink_service.routes import admin, events, health, items, lists, sources, stats, users
+from eigenlink_service.routes import (
+    admin,
+    events,
+    health,
+    items,
+    lists,
+    placements,
+    sources,
+    stats,
+    users,
+)
 from eigenlink_service.server.worker import BODY_LIMIT
 
-SITES = "eigenlink.sites"  # among the application's extensions
+SITES, OUTBOX = "eigenlink.sites", "eigenlink.outbox"  # among the application's extensions
 ENDPOINTS: list[Endpoint] = [
     each
-    for module in (events, lists, items, sources, users, stats, admin)
+    for module in (events, lists, placements, items, sources, users, stats, admin)
     for each in module.api.endpoints
 ]
 
@@ -30,7 +40,7 @@ def create_app(sites: Sites, env: Mapping[str, str] = os.environ) -> Flask:
     app = Flask(__name__, static_folder=None)
     parts = Parts(sites, Clients.from_environment(env), Outbox())
     app.register_blueprint(endpoint.blueprint(parts, ENDPOINTS))
-    app.extensions[SITES] = sites
+    app.extensions[SITES], app.extensions[OUTBOX] = sites, parts.outbox
     app.extensions[BODY_LIMIT] = partial(endpoint.body_limit, parts)
     app.register_blueprint(health.blueprint(sites, ENDPOINTS))
     app.register_blueprint(browser.blueprint())

@@ -12,7 +12,7 @@ from eigenlink.operations.read_sources import read_if_free
 from eigenlink.operations.recount import recount
 from eigenlink.operations.refit import refit
 from eigenlink.replica import Sites
-from eigenlink_service.app import SITES, create_app
+from eigenlink_service.app import OUTBOX, SITES, create_app
 
 
 def api_process(sites, env=None):
@@ -117,6 +117,10 @@ class LocalClient(Client):
             refit(self.site, lease.hold)
         assert self.status()["problem"] is None
         self.settle()
+
+    def flush(self):
+        """Waits for what requests have left to be written later."""
+        self.app.extensions[OUTBOX].flush()
 
     def fold_in(self):
         while users := self.site.store.jobs.some_waiting(500):

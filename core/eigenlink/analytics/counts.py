@@ -1,5 +1,6 @@
 """The counts that a site keeps. None holds anything of one visitor."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import msgspec
@@ -7,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eigenlink.domain.times import DAY, now
-from eigenlink.domain.tokens import Arm
+from eigenlink.domain.tokens import Arm, Served
 
 DAYS_KEPT = 400
 TOKEN_SECONDS = 86_400  # for this long after it was served, a list can be reported or clicked
+MAILED_SECONDS = 30 * 86_400  # or for this long, if it went out in a newsletter
 GROUPS = 128  # of visitors, in each arm of the trial
 
 Trial = NDArray[np.int64]  # treated and control, by group, by shown and clicked
@@ -50,6 +52,16 @@ class Sighting(msgspec.Struct, gc=False):
     minute: int = 0
     nonce: int = 0
     clicked: bool = False
+    seconds: int = TOKEN_SECONDS  # for which its token counts
+
+
+class Sold(NamedTuple):
+    """Purchases and their value, as the back end and as browsers have reported them."""
+
+    purchases: int = 0
+    value: float = 0
+    public_purchases: int = 0
+    public_value: float = 0
 
 
 class Day(NamedTuple):
@@ -57,6 +69,7 @@ class Day(NamedTuple):
     events: int
     memory: int  # Redis's, in bytes; 0 where it was not measured
     lists: dict[str, tuple[int, int]]  # shown and clicked, by placement
+    sold: Mapping[str | None, Sold] = {}  # by the placement that led to them, or None
 
 
 class Rejected(NamedTuple):
@@ -67,6 +80,10 @@ class Rejected(NamedTuple):
 
 def today() -> int:
     return now() // DAY
+
+
+def seconds_of(served: Served) -> int:
+    return MAILED_SECONDS if served.is_mailed else TOKEN_SECONDS
 
 
 def group_of(visitor: int, arm: int) -> int:

@@ -7,10 +7,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from eigenlink.catalogue.columns import Columns
 from eigenlink.catalogue.eligibility import PRIVATE, BlockReason, Rules
+from eigenlink.catalogue.groups import Groups
 from eigenlink.catalogue.urls import UrlOwners
 from eigenlink.domain.ids import page_key
-from eigenlink.domain.items import Entry, tag_key
+from eigenlink.domain.items import Entry, primary_language, tag_key
 from eigenlink.domain.settings import Settings
 from eigenlink.domain.times import now
 from eigenlink.models.events import Ints
@@ -22,6 +24,7 @@ _COLUMNS = {"is_blocked": True, "boosts": 1} | dict.fromkeys(
     (
         *("min_visitors", "is_private", "is_unshowable", "has_words"),
         *("published", "listed", "first_seen", "_firsts", "_meanings", "_matches"),
+        *("languages", "changed_at"),
     ),
     0,
 )
@@ -38,16 +41,21 @@ class Catalogue:
         self.is_blocked = np.zeros(0, bool)
         self.is_private = np.zeros(0, bool)  # the public key must not learn that it exists
         self.is_unshowable = np.zeros(0, bool)  # no number of visitors would get it shown
-        self.has_words = np.zeros(0, bool)  # it has a title, text, tags or links
+        self.has_words = np.zeros(0, bool)  # see `Entry.has_content`
         self.boosts = np.zeros(0, np.float32)
         # These three are in seconds, with 0 for a time that is not known.
         self.published = np.zeros(0, np.uint32)
         self.listed = np.zeros(0, np.uint32)
         self.first_seen = np.zeros(0, np.uint32)  # kept only where its first events are gone
+        self.changed_at = np.zeros(0, np.int64)  # no earlier than the revision of its last change
+        self.languages = np.zeros(0, np.int16)  # see `language_number`; 0 for none
+        self.groups, self.columns = Groups(), Columns(lambda: self.ids, self.entry)
         self.tagged: dict[str, set[int]] = defaultdict(set)  # by `tag_key`
         self.boosted: set[int] = set()
+        self.unavailable: set[int] = set()
         self.unverified: set[int] = set()
 
+        self._language_numbers = {"": 0}
         self._stored_ids: list[str] = []
         self._numbers: dict[str, int] = {}  # by stored id and by page key
         self._matches = np.zeros(0, bool)  # whether exclude_patterns covers it
@@ -77,6 +85,14 @@ class Catalogue:
     @property
     def has_aliases(self) -> bool:
         return bool(self._aliases or self._joined_pages)
+
+    @property
+    def has_languages(self) -> bool:
+        return len(self._language_numbers) > 1
+
+    def language_number(self, tag: str) -> int:
+        """What the items of one language have in `languages`, whatever their region; or -1."""
+        return self._language_numbers.get(primary_language(tag), -1)
 
     def under(self, settings: Settings, read_areas: Sequence[str]) -> "Catalogue":
         """This catalogue under other rules."""
@@ -174,6 +190,7 @@ class Catalogue:
             if entry.forgotten and number < start:
                 self._forget(number)
         self._make_room(start + len(ids))
+        self.changed_at[start : start + len(ids)] = revision
         self.ids += ids
         self._stored_ids += ids
         for number in range(start, len(self)):
@@ -184,6 +201,7 @@ class Catalogue:
                     self._forget(number)
                 self._stored[number] = entry
                 self._refresh(int(self._firsts[number]))
+                self.changed_at[self._firsts[number]] = revision
         self.revision = revision
 
     def expire(self) -> None:
@@ -202,6 +220,7 @@ class Catalogue:
             self._refresh(first)
         self._meanings[number] = first
         self._settle_meaning(first)
+        self.columns.update(number)
 
     def _forget(self, number: int) -> None:
         members = self.members(int(self._firsts[number]))
@@ -278,21 +297,26 @@ class Catalogue:
         for tag in entry.tags:
             self.tagged[tag_key(tag)].add(number)
         (self.boosted.add if entry.boost > 1 else self.boosted.discard)(number)
+        (self.unavailable.add if entry.unavailable else self.unavailable.discard)(number)
         (self.unverified.add if entry.unverified else self.unverified.discard)(number)
         if entry.expires and entry.expires != old.expires:
             heapq.heappush(self._expiries, (entry.expires, number))
         self.ids[number] = entry.spelling or self._stored_ids[number]
-        self.has_words[number] = bool(
-            entry.shown_title or entry.has_text or entry.tags or entry.has_links
-        )
+        self.has_words[number] = entry.has_content
         self.boosts[number] = entry.boost
         self.published[number] = (entry.shown_published or 0) // 1000
         self.listed[number] = (entry.listed or 0) // 1000
         self.first_seen[number] = (entry.first_seen or 0) // 1000
+        language, known = primary_language(entry.language or ""), self._language_numbers
+        self.languages[number] = known.setdefault(language, len(known))
+        page = entry.url and page_key(entry.url, self.rules.own_sites)
+        self.groups.set(number, entry.group or page)
         self._replace_entry(number, entry)
+        self.columns.update(number)
 
     def _make_room(self, size: int) -> None:
         if size > (room := len(self.boosts)):
             more = (0, max(size - room, room // 4))
             for name, value in _COLUMNS.items():
                 setattr(self, name, np.pad(getattr(self, name), more, constant_values=value))
+            self.groups.make_room(len(self.boosts))

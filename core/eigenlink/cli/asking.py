@@ -59,30 +59,49 @@ def refit(data_dir: Path, site_name: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("user")
-@click.option("-n", "--n", default=10, help="How many links.")
+@click.argument("user", required=False)
+@click.option("--all", "for_all", is_flag=True, help="A list for every user, as CSV or JSON Lines.")
+@click.option(
+    "--active-days",
+    type=click.FloatRange(0, 36_500, min_open=True),
+    help="With --all: only users with an event in these days.",
+)
+@click.option("--placement", help="A name for the list. A saved one brings its fields.")
+@click.option("-n", "--n", type=int, help="How many links; by default 10.")
 @click.option("--item", help="The page being read now.")
+@click.option("--filter", help="An expression such as 'price < 50'.")
+@click.option("--language", help="Only items in this language.")
 @click.option("--tag", multiple=True, help="Only items with this tag.")
 @click.option("--not-tag", multiple=True, help="No item with this tag.")
 @click.option("--max-age", type=float, help="Only items from within this many days.")
-@click.option("--method", type=click.Choice(["blend", "svd", "neighbours"]), default="blend")
+@click.option("--method", type=click.Choice(["blend", "svd", "neighbours"]))
 @click.option("--explain", is_flag=True, help="Say which of the user's items led to each link.")
 @site_options
 @json_option
-def recommend(data_dir: Path, site_name: str, as_json: bool, **fields: Any) -> None:
-    """Show a user's links."""
-    import msgspec
+def recommend(
+    for_all: bool,
+    active_days: float | None,
+    data_dir: Path,
+    site_name: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Show a user's links, or with --all write every user's, for a newsletter."""
+    from eigenlink.cli.newsletter import write_all
+    from eigenlink.operations.recommend import Answers
+    from eigenlink.operations.requests import row_query
 
-    from eigenlink.domain.queries import RecommendationsQuery
-    from eigenlink.errors import InvalidError
-    from eigenlink.operations.recommend import answer_query
-
-    try:
-        query = msgspec.convert(fields | {"details": True}, RecommendationsQuery)
-    except msgspec.ValidationError as error:
-        raise InvalidError(str(error)) from None
-    with opened(data_dir, site_name) as (site, _):
-        links = answer_query(site, query)
+    if for_all == (options["user"] is not None) or (active_days and not for_all):
+        raise click.UsageError("give either a USER, or --all and perhaps --active-days")
+    fields = {"placement": "newsletter" if for_all else "default", "details": True} | {
+        name: value
+        for name, value in options.items()
+        if value not in (None, ()) and value is not False
+    }
+    with opened(data_dir, site_name) as (site, where):
+        if for_all:
+            return write_all(site, where, fields, active_days, as_json)
+        links = Answers.read(site, options["user"]).to(*row_query(site, fields, public=False))
     if as_json:
         return print_json(links)
     if links.source == "popular":

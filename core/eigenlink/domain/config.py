@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from eigenlink.domain.keys import Keys, RetiredSecret, new_secret
+from eigenlink.domain.placements import Placement
 from eigenlink.domain.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.domain.times import now
 from eigenlink.errors import InvalidError
@@ -24,6 +25,7 @@ class Config(msgspec.Struct, frozen=True):
     retired_signing_secrets: tuple[RetiredSecret, ...] = ()
     configured_key: str = ""  # the hash of the last EIGENLINK_SECRET_KEY that the site was given
     area_by_source: dict[str, str] = {}  # the folder that each has read to its end, as a URL
+    placements: dict[str, Placement] = {}
 
     def __post_init__(self) -> None:
         # A site may be older than a built-in type, and have types of its own in that one's place.
@@ -33,6 +35,10 @@ class Config(msgspec.Struct, frozen=True):
     @property
     def read_areas(self) -> tuple[str, ...]:
         return tuple(sorted(set(self.area_by_source.values())))
+
+    def type_number(self, name: str) -> int:
+        """An event type as histories hold it; -1 if the site has none of this name."""
+        return self.types.index(name) if name in self.types else -1
 
     def signing_secrets(self) -> list[str]:
         """Every secret that a user's token may be signed with now, the current one first."""

@@ -87,6 +87,7 @@ class Batch:
         None  # it must be checked again if the settings no longer have this tag
     )
     dislike_types: list[int] = field(default_factory=list)  # the site's types that are no visit
+    purchase_type: int = -1
 
     def index_of(self, row: int) -> int:
         """Where a row stood among the events that were sent, the rejected ones included."""
@@ -112,6 +113,7 @@ def check_events(
     batch, rows, users = Batch(public=public), list[bytes](), dict[str | int, int]()
     weights = BUILT_IN_WEIGHTS | settings.event_weights
     batch.dislike_types = [kind for kind, name in enumerate(types) if weights.get(name, 1) < 0]
+    batch.purchase_type = types.index("purchase") if "purchase" in types else -1
     arrival, flags = now(), PUBLIC if public else 0
     # This loop sets the speed of bulk ingest, so what most rows share is worked out before it.
     visit = _meaning(Event("", ""), settings, types)

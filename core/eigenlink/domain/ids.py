@@ -26,7 +26,7 @@ _TRACKING = re.compile(
 )
 _SESSION = re.compile(
     r"(phpsessid|jsessionid|aspsessionid[a-z]*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid"
-    r"|cakephp|cgisessid|force_sid|xtcsid|modsid)="
+    r"|cakephp|cgisessid|force_sid|xtcsid|modsid|eigenlink_list)="
     # These names may also choose a page, as sid=7 does, so their value must look random.
     r"|(sid|\w{0,20}sess(ion)?_?(id|key)?)=(?=[a-z]*[0-9])(?=[0-9]*[a-z])[0-9a-z]{16,}$"
     r"|s=[0-9a-f]{32}$",

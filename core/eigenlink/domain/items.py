@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
-from eigenlink.domain.attributes import AttributeChanges, Value
+from eigenlink.domain.attributes import AttributeChanges, Value, attribute_terms
 from eigenlink.domain.ids import MAX_ITEM_BYTES, checked_text, is_page, is_url, item_id, shown
 from eigenlink.domain.times import parse_time
 from eigenlink.errors import InvalidError
@@ -35,6 +35,10 @@ def language_tag(text: str) -> str:
     if not _LANGUAGE.fullmatch(tag):
         raise InvalidError(f"language {shown(text)} is not a BCP 47 tag such as en or pt-BR")
     return tag
+
+
+def primary_language(tag: str) -> str:
+    return tag.partition("-")[0].lower()
 
 
 def tag_key(tag: str) -> str:
@@ -154,6 +158,12 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         """One entry for two spellings of a page. Where both have a field, this one's stands."""
         entry = msgspec.convert(msgspec.to_builtins(other) | msgspec.to_builtins(self), Entry)
         return msgspec.structs.replace(entry, unverified=self.unverified and other.unverified)
+
+    @property
+    def has_content(self) -> bool:
+        """Whether it says anything of itself that the ranker reads."""
+        is_described = self.shown_title or self.has_text or self.tags or self.has_links
+        return bool(is_described or attribute_terms(self.attributes or {}))
 
     @property
     def is_listed_by_owner(self) -> bool:

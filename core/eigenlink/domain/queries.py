@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from eigenlink.domain.attributes import Value
 from eigenlink.domain.events import Rejection
+from eigenlink.domain.filters.parser import MAX_CHARACTERS
 from eigenlink.domain.items import Tag
 from eigenlink.domain.keys import Token
 from eigenlink.domain.settings import Days
@@ -18,7 +19,8 @@ MAX_DEPTH = 500
 MAX_ITEMS = 1000
 
 Id = str | int
-Kind = Literal["recommended", "similar", "popular", "onboarding", "search"]
+Kind = Literal["recommended", "similar", "together", "popular", "onboarding", "search"]
+Layout = Literal["list", "cards", "row"]
 Method = Annotated[
     Literal["blend", "svd", "neighbours"],
     Meta(description="The default, or one of the thesis's two recommenders."),
@@ -28,6 +30,8 @@ Items = Annotated[list[Id], Meta(max_length=MAX_ITEMS)]
 Tags = Annotated[list[Tag], Meta(max_length=50)]
 Likers = Annotated[list[Id], Meta(max_length=200)]
 Group = Annotated[list[Id], Meta(min_length=1, max_length=20)]
+Filter = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
+PlacementName = Annotated[str, Meta(min_length=1, max_length=64)]
 Cursor = Annotated[str, Meta(max_length=3000)]
 
 
@@ -60,9 +64,19 @@ class ListQuery(ForVisitor, kw_only=True):
     not_tag: Annotated[Tags | None, _doc("Items with none of these tags.")] = None
     liked_by: Annotated[Likers | None, _doc("Secret: items that one of these users liked.")] = None
     max_age: Annotated[Days | None, _doc("Items published or first seen within these days.")] = None
+    filter: Annotated[
+        Filter | None, _doc('An expression such as `price < 50 and brand == "Acme"`.')
+    ] = None
+    language: Annotated[
+        Annotated[str, Meta(max_length=100)] | None,
+        _doc("Keep to this language, and not to the current item's; or `any`."),
+    ] = None
     placement: Annotated[
-        str, Meta(min_length=1, max_length=64, description="A name for this spot on the site.")
+        PlacementName, _doc("A name for this spot on the site. A saved one brings its fields.")
     ] = "default"
+    rotation: Annotated[
+        float, Meta(ge=0, le=1, description="How fast links that were passed over give way.")
+    ] = 0
     include_seen: Annotated[bool, _doc("Rank seen items too, by the chance of a return.")] = False
     only_seen: Annotated[
         Annotated[str, Meta(max_length=100)] | None,
@@ -92,16 +106,25 @@ class SimilarQuery(ListQuery, kw_only=True):
     method: Method = "blend"
 
 
+class TogetherQuery(ListQuery, kw_only=True):
+    kind = "together"
+
+    def __post_init__(self) -> None:
+        if self.item is None and self.history is None:
+            raise ValueError("together needs an item, or a cart as history")
+
+
 class PopularQuery(ListQuery, kw_only=True):
     kind = "popular"
 
-    by: Literal["visits", "rating", "published"] = "visits"
+    by: Literal["visits", "rating", "published", "purchases"] = "visits"
     days: Annotated[
-        Annotated[float, Meta(gt=0, le=MOST_DAYS)] | None, _doc("Most visitors in this many days.")
+        Annotated[float, Meta(gt=0, le=MOST_DAYS)] | None,
+        _doc("Most visitors, or buyers, in this many days."),
     ] = None
 
     def __post_init__(self) -> None:
-        if self.days and self.by != "visits":
+        if self.days and self.by not in ("visits", "purchases"):
             raise ValueError(f"days counts visitors; with by={self.by}, use max_age")
 
 
@@ -113,6 +136,9 @@ class SearchQuery(ListQuery, kw_only=True):
     kind = "search"
 
     q: Annotated[str, Meta(min_length=1, max_length=1000, description="The words to look for.")]
+
+
+QUERIES: dict[Kind, type[ListQuery]] = {query.kind: query for query in ListQuery.__subclasses__()}
 
 
 class PredictionsQuery(ForVisitor, kw_only=True):
@@ -140,7 +166,17 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 SourceName = Literal[
-    "personal", "popular", "similar", "live", "text", "rating", "published", "onboarding", "search"
+    "personal",
+    "popular",
+    "similar",
+    "live",
+    "text",
+    "together",
+    "rating",
+    "published",
+    "purchases",
+    "onboarding",
+    "search",
 ]
 PredictionSource = Literal["personal", "popular", "unrated-item", "no-ratings"]
 
@@ -158,6 +194,8 @@ class Links(msgspec.Struct, omit_defaults=True):
     titles: Annotated[
         dict[str, str] | None, _doc("With `explain` and `details`: for `because`.")
     ] = None
+    layout: Annotated[Layout | None, _doc("The saved placement's, for the script.")] = None
+    heading: Annotated[str | None, _doc("The saved placement's, for the script.")] = None
 
 
 class PredictedRating(msgspec.Struct, gc=False):

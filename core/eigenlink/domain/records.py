@@ -45,6 +45,16 @@ class Head(NamedTuple):
     def records(self) -> Records:
         return np.frombuffer(self.packed, RECORD)
 
+    @property
+    def size(self) -> int:
+        """Of the whole history."""
+        return len(self.records) + self.chunks * CHUNK_RECORDS
+
+    @property
+    def last_seen(self) -> int:
+        """The time of the history's latest event, in milliseconds."""
+        return max(int(millis_of(self.records).max(initial=0)), 1000 * self.newest_sealed)
+
 
 def millis_of(records: Records) -> NDArray[np.int64]:
     millis: NDArray[np.int64] = records["seconds"].astype(np.int64) * 1000 + records["millis"]

@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 from eigenlink.errors import InvalidError
 
+PARAMETER = "eigenlink_list"  # carries the token in a newsletter's links
 LONGEST = 400  # no `list` token is longer
 
 _SIGNATURE = 8
+_MAILED = 0x80  # beside the arm
 _LIST = struct.Struct("<IIIB")
 
 
@@ -34,6 +36,7 @@ class Served(NamedTuple):
     visitor: int  # a keyed hash, which is the same on each of a visitor's lists; 0 for nobody
     arm: int
     placement: str
+    is_mailed: bool = False  # it went out in a newsletter, whose readers click for weeks
 
     @property
     def millis(self) -> int:
@@ -59,9 +62,11 @@ class Signer(NamedTuple):
             return visitor, Arm.OUTSIDE
         return visitor, Arm.CONTROL if visitor < control_share * 2**32 else Arm.TREATED
 
-    def list_token(self, visitor: int, arm: Arm, placement: str) -> str:
+    def list_token(self, visitor: int, arm: Arm, placement: str, is_mailed: bool = False) -> str:
         seconds, millis = divmod(int(time.time() * 1000), 1000)
-        header = _LIST.pack(seconds, random.getrandbits(22) * 1000 + millis, visitor, arm)
+        header = _LIST.pack(
+            seconds, random.getrandbits(22) * 1000 + millis, visitor, arm | _MAILED * is_mailed
+        )
         return self._signed(b"l", header + placement.encode())
 
     def read_list_token(self, token: str) -> Served | None:
@@ -104,4 +109,6 @@ def read_own_list_token(token: str) -> Served:
 
 def _served(body: bytes) -> Served:
     moment, nonce, visitor, arm = _LIST.unpack_from(body)
-    return Served(moment, nonce, visitor, arm, body[_LIST.size :].decode())
+    return Served(
+        moment, nonce, visitor, arm & ~_MAILED, body[_LIST.size :].decode(), arm >= _MAILED
+    )

@@ -4,7 +4,7 @@ import mmap
 import typing
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Self
 
@@ -13,6 +13,7 @@ from eigenlink.models.content import NO_CONTENT, ContentModel
 from eigenlink.models.events import Log
 from eigenlink.models.onboarding import Onboarding
 from eigenlink.models.packing import OutdatedModelError, assemble, layout_of, read_fields
+from eigenlink.models.purchases import Baskets, Sales
 from eigenlink.models.ranker import Ranker
 from eigenlink.models.ranker.model import FEATURE_NAMES
 from eigenlink.models.ratings import RatingModel
@@ -25,6 +26,8 @@ class Model:
     svd: PlainSvd
     onboarding: Onboarding
     content: ContentModel
+    sales: Sales = field(default_factory=Sales.empty)
+    baskets: Baskets | None = None
     sequence: int = 0  # of the last event that it was fitted on
     catalogue: int = 0  # the revision of the catalogue whose words `content` holds
     is_outdated: bool = False  # another release fitted it, and some parts have been left out

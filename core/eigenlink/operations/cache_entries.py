@@ -8,10 +8,12 @@ import msgspec
 import numpy as np
 
 from eigenlink.models.embeddings.users import UserEmbedding
-from eigenlink.models.events import Floats
+from eigenlink.models.events import Floats, Ints
 from eigenlink.models.model import MODEL_VERSION
+from eigenlink.recommend.filter import eligible
 from eigenlink.recommend.page import RankedList
 from eigenlink.recommend.request import Request
+from eigenlink.recommend.snapshot import Snapshot
 from eigenlink.replica import SiteReplica
 
 # Trends move with every interaction. A list outlives a few of them, and on a small site none.
@@ -31,10 +33,12 @@ class CachedList(msgspec.Struct, array_like=True):
     revision: int  # of the user's history
     version: int  # see `SiteReplica.cache_version`
     interactions: int
+    catalogue: int  # its revision
 
     @classmethod
     def of(cls, site: SiteReplica, request: Request, ranked: RankedList, revision: int) -> Self:
-        return cls(request, ranked, revision, site.cache_version, site.stream.interactions)
+        versions = site.cache_version, site.stream.interactions, site.catalogue.revision
+        return cls(request, ranked, revision, *versions)
 
     def is_of(self, site: SiteReplica, revision: int) -> bool:
         """Whether it was ranked for this history, under the site's present settings and model."""
@@ -43,7 +47,27 @@ class CachedList(msgspec.Struct, array_like=True):
     def is_current(self, site: SiteReplica, revision: int) -> bool:
         interactions = site.stream.interactions
         lasts = min(INTERACTIONS_A_LIST_LASTS, interactions // SHARE_A_LIST_LASTS)
-        return self.is_of(site, revision) and interactions - self.interactions <= lasts
+        is_recent = self.is_of(site, revision) and interactions - self.interactions <= lasts
+        return is_recent and self._is_whole(site.snapshot())
+
+    def _is_whole(self, snapshot: Snapshot) -> bool:
+        """Whether its items may still be shown, and no change of price or stock could add one."""
+        request, catalogue = self.request, snapshot.catalogue
+        pinned = [item for _, item in request.pins]
+        items = np.array([item for item in self.ranked.items if item not in pinned], np.intp)
+        if len(eligible(snapshot, request.conditions, items)) < len(items):
+            return False
+        if self.catalogue == catalogue.revision:
+            return True
+        changed: Ints = np.flatnonzero(catalogue.changed_at[: len(catalogue)] > self.catalogue)
+        changed = eligible(snapshot, request.conditions, changed)
+        if request.boosts:
+            return not len(changed)
+        changed = changed[~np.isin(changed, items)]
+        if request.conditions.filters or len(self.ranked.items) < request.n:
+            return not len(changed)
+        sold_out = np.array(self.ranked.sold_out, np.intp)
+        return not np.isin(catalogue.groups.of(changed), catalogue.groups.of(sold_out)).any()
 
 
 class CachedUser(msgspec.Struct, array_like=True):

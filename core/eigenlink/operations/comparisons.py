@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from eigenlink.analytics.counts import DAYS_KEPT, NO_COUNTS, ComparisonId, today
-from eigenlink.analytics.lift import Comparison, lift_of
+from eigenlink.analytics.lift import Comparison, lift_of, value_lift_of
 from eigenlink.domain.times import DAY, now
 from eigenlink.replica import SiteReplica
 
@@ -52,10 +52,13 @@ def comparisons(
         # Counts from before comparisons were dated tell only their days.
         first_day, last_day = min(by_day, default=today()), max(by_day, default=today())
         is_dated = id.start and id.start // DAY <= first_day
+        secret, public = site.store.stats.trial_values(id)
         found.append(
             Comparison(
                 **asdict(lift_of(sum(recent, NO_COUNTS))),
                 control_share=float(id.share),
+                value=value_lift_of(secret, float(id.share)),
+                public_value=value_lift_of(public, float(id.share)),
                 started=(id.start if is_dated else first_day * DAY) // 1000,
                 ended=None if id == current else (last_list or last_day * DAY) // 1000,
             )

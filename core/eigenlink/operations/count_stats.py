@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from eigenlink.analytics.counts import TOKEN_SECONDS, Sighting, group_of
+from eigenlink.analytics.counts import Sighting, group_of, seconds_of
 from eigenlink.analytics.rejections import tally_causes
 from eigenlink.domain.tokens import Arm, Served, read_own_list_token
 from eigenlink.operations.comparisons import served_under
@@ -26,7 +26,16 @@ def count_shown(site: SiteReplica, reported: Iterable[str], clicked: bool = Fals
     lists = {token: served for token in set(reported) if (served := countable(site, token))}
     cells = _cells(site, list(lists.values()))
     rows = [
-        Sighting(*cell, s.millis, site.signer.is_counted(token), 0, s.time // 60, s.nonce, clicked)
+        Sighting(
+            *cell,
+            s.millis,
+            site.signer.is_counted(token),
+            0,
+            s.time // 60,
+            s.nonce,
+            clicked,
+            seconds_of(s),
+        )
         for (token, s), cell in zip(lists.items(), cells, strict=True)
     ]
     site.store.stats.count_lists(rows)
@@ -38,7 +47,7 @@ def count_clicked(site: SiteReplica, reported: Iterable[str]) -> None:
 
 def countable(site: SiteReplica, token: str) -> Served | None:
     served = site.signer.read_list_token(token)
-    return served if served and time.time() - served.time < TOKEN_SECONDS else None
+    return served if served and time.time() - served.time < seconds_of(served) else None
 
 
 def count_rejected(site: SiteReplica, causes: Iterable[str]) -> None:

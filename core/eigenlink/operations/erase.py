@@ -18,7 +18,9 @@ from eigenlink.storage.histories import Rewrite
 
 def erase_user(site: SiteReplica, user: str) -> int:
     """Removes all that is held of a user, and gives the number of events that went."""
-    return remove_events(site, [user], lambda records: np.ones(len(records), bool), overwrite=True)
+    gone = remove_events(site, [user], lambda records: np.ones(len(records), bool), overwrite=True)
+    site.store.traces.erase(user)
+    return gone
 
 
 def take_back(site: SiteReplica, user: str, item: str, type: str | None) -> int:

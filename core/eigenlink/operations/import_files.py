@@ -104,6 +104,8 @@ class Import(ExitStack):
             if isinstance(part, Events):
                 table = part.table.copy()
                 table["type"] = numbers[table["type"]]
+                part.purchase_type = site.config.type_number("purchase")
+                part.dislike_types = numbers[part.dislike_types].tolist()
                 self._store_events(part.with_table(table), outcome)
                 advance(part.size)
             else:

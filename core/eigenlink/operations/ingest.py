@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenlink.catalogue.eligibility import Rules
 from eigenlink.domain.events import Batch, Event, PageMetadata, Rejection, check_events
+from eigenlink.domain.records import Records
 from eigenlink.errors import InvalidError, OutdatedError, UnavailableError
+from eigenlink.models.events import Bools
 from eigenlink.operations.confirm import Confirmations
 from eigenlink.operations.erase import remove_events
+from eigenlink.operations.revenue import count_batch, count_purchases, note_clicks, purchases_in
 from eigenlink.replica import SiteReplica
 from eigenlink.storage.histories import Appended, Quota, Resolved
 
@@ -47,19 +51,36 @@ def record(site: SiteReplica, batch: Batch, network: str = "") -> Recorded:
     if batch.public:
         _mark_unverified(site, batch.items)
     state, skipped, refused, superseded = _append(site, batch)
-    if superseded:  # if this fails, the caller's retry is told of them again
-        users, sequences = sorted(set(superseded.values())), list(superseded)
-        remove_events(site, users, lambda records: np.isin(records["sequence"], sequences))
+    not_new = {*skipped, *refused}
+    metadata = [each for each in batch.metadata if each.row not in not_new]
     # The events are safe now, and a page sends its title again with the next visit.
     with suppress(UnavailableError):
         site.adopt(state)
+        if any(each.list for each in metadata):
+            note_clicks(site, batch, metadata)
+        count_batch(site, batch, not_new)
         Confirmations(site).learn(batch, network)
-    not_new = {*skipped, *refused}
+    for user in set(superseded.values()):  # if this fails, the caller's retry is told of them again
+        _withdraw(site, user, list(superseded))
     return Recorded(
         batch.size - len(not_new),
-        [each for each in batch.metadata if each.row not in not_new],
+        metadata,
         [Rejection(batch.index_of(row), _OVER_QUOTA) for row in refused],
     )
+
+
+def _withdraw(site: SiteReplica, user: str, sequences: list[int]) -> None:
+    """Remove a browser's report of an order, now that the back end has reported it."""
+
+    def is_superseded(records: Records) -> Bools:
+        return np.isin(records["sequence"], sequences)
+
+    held = site.store.histories.read(user).records
+    if remove_events(site, [user], is_superseded):
+        held = held[is_superseded(held)]
+        count_purchases(
+            site, list(purchases_in(repeat(user), held["item"].tolist(), held)), sign=-1
+        )
 
 
 def _append(site: SiteReplica, batch: Batch) -> Appended:

@@ -1,10 +1,12 @@
 """Merging one user's history into another's, as at a login."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from eigenlink.domain.events import IN_ORDER, UNDATED
 from eigenlink.domain.records import NO_RECORDS, Records, identities
-from eigenlink.errors import InvalidError
+from eigenlink.errors import FullError, InvalidError
 from eigenlink.operations.confirm import Confirmations
 from eigenlink.operations.erase import distinct_items, lost_visitors
 from eigenlink.replica.site import SiteReplica
@@ -34,7 +36,10 @@ def merge(site: SiteReplica, source: str, target: str) -> int:
 
     # With nothing to move, the account's history, which may be long, is not read.
     if site.store.histories.heads([source])[0].revision:
+        with suppress(FullError):  # a merge works on a Redis that is full
+            site.store.traces.copy_clicks(source, target)
         site.store.histories.rewrite([source, target], change)
+        site.store.traces.erase(source)
     else:
         site.store.keyspace.shard.confirm()  # an earlier try may have reached the primary alone
     return moved

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from eigenlink.domain.events import DWELL, RATING
-from eigenlink.domain.records import CHUNK_RECORDS, Records, millis_of, replay_order
+from eigenlink.domain.records import Records, millis_of, replay_order
 from eigenlink.domain.times import as_seconds
+from eigenlink.errors import InvalidError
 from eigenlink.operations.cache_entries import cached_list, cached_user
 from eigenlink.operations.visitors import nearest_users
 from eigenlink.replica.histories import read_history
@@ -35,6 +37,29 @@ class User(msgspec.Struct):
     events: list[HeldEvent]
     features: list[float] | None  # r·V; null before the first model
     cached: Cached
+
+
+class UserSummary(msgspec.Struct, gc=False):
+    user: str
+    events: int
+    last_seen: float
+
+
+class UsersPage(msgspec.Struct):
+    users: list[UserSummary]
+    next: str | None
+
+
+def page_of_users(site: SiteReplica, cursor: str | None, count: int) -> UsersPage:
+    """Every user who is there throughout comes once or, if very many arrive or leave, twice."""
+    step, _, name = (cursor or "0.").partition(".")
+    try:
+        place = int(np.uint64(step)), bytes.fromhex(name).decode()
+    except (ValueError, OverflowError):
+        raise InvalidError("cursor is not the `next` of a page of users") from None
+    heads, rest = site.store.histories.page(*place, count)
+    users = [UserSummary(user, head.size, as_seconds(head.last_seen)) for user, head in heads]
+    return UsersPage(users, rest and f"{rest[0]}.{rest[1].encode().hex()}")
 
 
 def read_user(site: SiteReplica, user: str) -> User:
@@ -73,7 +98,7 @@ def latest_events(site: SiteReplica, user: str, count: int) -> Latest:
     head = site.refresh(user).head
     records = head.records[-count:]
     events = held_events(site, records[replay_order(records)[::-1]])
-    return Latest(events, len(head.records) + head.chunks * CHUNK_RECORDS)
+    return Latest(events, head.size)
 
 
 def held_events(site: SiteReplica, records: Records) -> list[HeldEvent]:

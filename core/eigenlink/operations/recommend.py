@@ -1,146 +1,157 @@
-"""Answering a query for a list: read the site, run the pipeline, and spell the answer out."""
+"""Answering queries for lists: read the site, run the pipeline, and spell the answers out."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from eigenlink.catalogue.eligibility import is_shown
 from eigenlink.domain.attributes import public_attributes
-from eigenlink.domain.ids import item_id, user_id
-from eigenlink.domain.queries import MAX_DEPTH, Id, Link, Links, ListQuery, RecommendationsQuery
+from eigenlink.domain.ids import user_id
+from eigenlink.domain.placements import Placement
+from eigenlink.domain.queries import Link, Links, ListQuery, RecommendationsQuery
 from eigenlink.domain.times import as_seconds
 from eigenlink.domain.tokens import Arm
-from eigenlink.models.events import NO_ITEMS
-from eigenlink.models.opinions import liked_items
 from eigenlink.operations.cache_entries import CachedList, cached_list, encode
-from eigenlink.operations.visitors import item_numbers, items_with_event, read_visitor, type_number
-from eigenlink.recommend.filter import count_withheld, eligible
+from eigenlink.operations.requests import request_of
+from eigenlink.operations.rotation import note_shown, shown_to
+from eigenlink.operations.visitors import items_with_event, read_visitor
+from eigenlink.recommend.filter import count_withheld
 from eigenlink.recommend.page import RankedList
 from eigenlink.recommend.pipeline import recommend
-from eigenlink.recommend.request import Conditions, Request
+from eigenlink.recommend.request import Request
+from eigenlink.recommend.sources import Source, choose_source
+from eigenlink.recommend.visitor import Visitor
 from eigenlink.replica import SiteReplica
-from eigenlink.replica.histories import read_histories
 from eigenlink.storage.caches import CacheEntry, SiteRead
 
-LIKED_FROM = 0.7  # of the way up the rating scale
+_COMPARED = "recommended", "similar", "together"  # the control group gets popular links for these
 _WITHHOLDING = (
     "an unlisted page needs min_visitors different visitors, from several networks under the "
-    "public key, and must not match exclude_patterns"
+    "public key, and must not match exclude_patterns, or be on a site that a source has read"
 )
 
 # Has a function called later with a row, which replaces any that waits under the same key.
-Defer = Callable[[Callable[[list[Any]], None], str, Any], None]
+Defer = Callable[[Callable[[list[Any]], None], Any, Any], None]
 
 
-def answer_query(
-    site: SiteReplica, query: ListQuery, public: bool = False, defer: Defer | None = None
-) -> Links:
-    """Give the list that a query asks for. With `defer`, it may be cached for the next one."""
-    user = None if query.user is None else user_id(query.user)
-    read = site.refresh(user or "")
-    visitor_hash, arm = site.signer.assign(user, site.settings.control_share)
-    if query.kind not in ("recommended", "similar"):
-        arm = Arm.OUTSIDE  # both arms get the same list, which would dilute the lift
-    served = site.signer.read_cursor(query.cursor) if query.cursor else []
-    request = _request(site, query, public, served, visitor_hash, arm)
-    if query.only_seen is not None:
-        seen = items_with_event(site, query, read)
-        among = seen if request.among is None else sorted({*seen} & {*request.among})
-        request = msgspec.structs.replace(request, among=among, include_seen=True)
+def answer_query(site: SiteReplica, query: ListQuery) -> Links:
+    """One list for the site's owner, with no placement."""
+    return Answers.read(site, query.user).to(query)
 
-    ranked = _from_cache(site, request, read)
-    if ranked is None:
-        visitor = read_visitor(site, query, request, read)
-        ranked = recommend(site.snapshot(), visitor, request)
-        if defer and user and read.head.revision and _is_worth_caching(query, request):
-            entry = encode(CachedList.of(site, request, ranked, read.head.revision))
-            defer(
-                site.store.caches.write, user, CacheEntry(user, read.head.revision, "list", entry)
+
+class Answers:
+    """The lists of one call, which share one read of the site and never repeat an item."""
+
+    def __init__(
+        self,
+        site: SiteReplica,
+        user: str | None,
+        read: SiteRead,
+        public: bool = False,
+        defer: Defer | None = None,
+        is_mailed: bool = False,
+    ) -> None:
+        """With `defer`, a list may be cached, and its links noted for rotation."""
+        self._site, self._user, self._read = site, user, read
+        self._public, self._defer, self._is_mailed = public, defer, is_mailed
+        self._seed, self._arm = site.signer.assign(user, site.settings.control_share)
+        self._taken: list[int] = []
+        self._prepared: dict[object, tuple[Visitor, Source]] = {}
+
+    @classmethod
+    def read(
+        cls, site: SiteReplica, user: Any, public: bool = False, defer: Defer | None = None
+    ) -> "Answers":
+        name = None if user is None else user_id(user)
+        return cls(site, name, site.refresh(name or ""), public, defer)
+
+    def to_all(self, queries: Sequence[tuple[ListQuery, Placement | None]]) -> list[Links]:
+        """An item that is pinned in a later list is kept for that one."""
+        pinned = [
+            [item for _, item in request_of(self._site, *row, self._public).pins]
+            if row[1] and row[1].pins
+            else []
+            for row in queries
+        ]
+        return [
+            self.to(
+                *row,
+                [item for later in pinned[at + 1 :] for item in later if item not in pinned[at]],
             )
+            for at, row in enumerate(queries)
+        ]
 
-    ids, scores = site.catalogue.ids, np.round(ranked.scores, 6).tolist()
-    links = Links(
-        [Link(ids[item], score) for item, score in zip(ranked.items, scores, strict=True)],
-        ranked.source,
-        site.model_name,
-        site.signer.list_token(visitor_hash, arm, query.placement),
-        site.signer.cursor(served + ranked.items) if ranked.items else None,
-    )
-    if query.details:
-        _add_details(site, links, ranked, public)
-    if query.explain:
-        _add_reasons(site, links, ranked, query.details)
-    if len(ranked.items) < request.n and query.kind != "search" and query.only_seen is None:
-        links.note = _why_short(site, query, request, read)
-    return links
+    def to(
+        self, query: ListQuery, placement: Placement | None = None, reserved: Sequence[int] = ()
+    ) -> Links:
+        site = self._site
+        # A list that both arms get alike would dilute the lift.
+        arm = self._arm if query.kind in _COMPARED else Arm.OUTSIDE
+        served = site.signer.read_cursor(query.cursor) if query.cursor else []
+        request = request_of(
+            site, query, placement, self._public, served, [*self._taken, *reserved]
+        )
+        request = replace(
+            request, seed=self._seed, kind="popular" if arm is Arm.CONTROL else request.kind
+        )
+        if query.only_seen is not None:
+            seen = items_with_event(site, query, self._read)
+            among = seen if request.among is None else sorted({*seen} & {*request.among})
+            request = replace(request, among=among, include_seen=True)
+        ranked = self._ranked(query, request)
+        self._taken += ranked.items
+        if request.rotation and self._user and self._defer:
+            note_shown(site, self._user, self._read, ranked.items, self._defer)
 
+        ids, scores = site.catalogue.ids, np.round(ranked.scores, 6).tolist()
+        links = Links(
+            [Link(ids[item], score) for item, score in zip(ranked.items, scores, strict=True)],
+            ranked.source,
+            site.model_name,
+            site.signer.list_token(self._seed, arm, query.placement, self._is_mailed),
+            site.signer.cursor(served + ranked.items) if ranked.items else None,
+        )
+        if placement:
+            links.layout, links.heading = placement.layout, placement.heading
+        if query.details:
+            _add_details(site, links, ranked, self._public)
+        if query.explain:
+            _add_reasons(site, links, ranked, query.details)
+        may_be_short = query.kind == "search" or query.only_seen is not None or self._is_mailed
+        if len(ranked.items) < request.n and not may_be_short:
+            links.note = _why_short(site, query, request, self._read)
+        return links
 
-def check_query(site: SiteReplica, query: ListQuery) -> None:
-    """Raise what answering would, for a caller that must know before it writes."""
-    for field in ("history", "among", "exclude"):
-        for item in getattr(query, field) or ():
-            item_id(item, field)
-    for field in ("users", "liked_by"):
-        for user in getattr(query, field, None) or ():
-            user_id(user, field)
-    if query.item is not None:
-        item_id(query.item)
-    if query.only_seen is not None:
-        type_number(site, query.only_seen)
-    if query.cursor:
-        site.signer.read_cursor(query.cursor)
+    def _ranked(self, query: ListQuery, request: Request) -> RankedList:
+        site, user, revision = self._site, self._user, self._read.head.revision
+        is_kept = not self._taken and _is_worth_caching(query, request)
+        cached = cached_list(self._read.cached_list) if is_kept else None
+        if cached and cached.request == request and cached.is_current(site, revision):
+            return cached.ranked
+        visitor, source = self._visitor_and_source(query, request)
+        ranked = recommend(site.snapshot(), visitor, request, source)
+        if is_kept and self._defer and user and revision:
+            entry = encode(CachedList.of(site, request, ranked, revision))
+            self._defer(site.store.caches.write, user, CacheEntry(user, revision, "list", entry))
+        return ranked
 
-
-def _request(
-    site: SiteReplica, query: ListQuery, public: bool, served: list[int], seed: int, arm: Arm
-) -> Request:
-    """The query with numbers for its ids. Any other field of the same name is taken as it is."""
-
-    def numbers(items: Sequence[Id] | None, field: str) -> list[int]:
-        return item_numbers(site, items, field) if items else []
-
-    fields = {
-        name: getattr(query, name) for name in Request.__struct_fields__ if hasattr(query, name)
-    }
-    fields |= {
-        "n": min(query.n, MAX_DEPTH - len(served)),
-        "item": None if query.item is None else next(iter(numbers([query.item], "item")), None),
-        "history": numbers(query.history, "history"),
-        "conditions": msgspec.convert(query, Conditions, from_attributes=True),
-        "among": None if query.among is None else numbers(query.among, "among"),
-        "liked": None if query.liked_by is None else _liked_by(site, query.liked_by),
-        "exclude": served + numbers(query.exclude, "exclude"),
-    }
-    if arm is Arm.CONTROL:
-        fields |= {"kind": "popular"}
-    return Request(**fields, public=public, seed=seed)
-
-
-def _liked_by(site: SiteReplica, users: Sequence[Id]) -> list[int]:
-    low, high = site.settings.rating_scale
-    histories = read_histories(site, [user_id(user, "liked_by") for user in users])
-    liked = (liked_items(history, low + LIKED_FROM * (high - low)) for history in histories)
-    numbers: list[int] = np.unique(np.concatenate([NO_ITEMS, *liked])).tolist()
-    return numbers
-
-
-def _from_cache(site: SiteReplica, request: Request, read: SiteRead) -> RankedList | None:
-    cached = cached_list(read.cached_list)
-    if not (cached and cached.request == request and cached.is_current(site, read.head.revision)):
-        return None
-    # An item may have expired, grown too old or lost its visitors since.
-    items = np.array(cached.ranked.items, np.intp)
-    is_whole = len(eligible(site.snapshot(), request.conditions, items)) == len(items)
-    return cached.ranked if is_whole else None
+    def _visitor_and_source(self, query: ListQuery, request: Request) -> tuple[Visitor, Source]:
+        """Lists that differ only in their filters share these, and so their scores."""
+        site, key = self._site, (request.kind, request.method, request.item, *request.history)
+        if request.kind != "recommended" or key not in self._prepared:
+            visitor = read_visitor(site, query, request, self._read)
+            visitor = visitor._replace(shown=shown_to(site, self._user, self._read))
+            self._prepared[key] = visitor, choose_source(site.snapshot(), visitor, request)
+        return self._prepared[key]
 
 
 def _is_worth_caching(query: ListQuery, request: Request) -> bool:
     """Whether the same request is likely to come again, and depends on no other user's history."""
     is_personal = isinstance(query, RecommendationsQuery) and request.method == "blend"
     is_one_off = query.item or query.history or query.events or query.cursor or query.only_seen
-    return is_personal and not (is_one_off or query.liked_by)
+    return is_personal and not (is_one_off or query.liked_by or query.rotation)
 
 
 def _add_details(site: SiteReplica, links: Links, ranked: RankedList, public: bool) -> None:

@@ -18,6 +18,7 @@ from eigenlink.models.packing import pack
 from eigenlink.models.ranker import Ranker
 from eigenlink.models.ranker.comparison import compare
 from eigenlink.models.ratings import RatingModel
+from eigenlink.operations.fit_purchases import fit_purchases
 from eigenlink.operations.fold_in import index_users
 from eigenlink.operations.recount import count_afresh
 from eigenlink.replica import SiteReplica
@@ -125,12 +126,17 @@ def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool
         content=Content(content),
     )
     ratings = RatingModel.fit(events)
+    sales, baskets = fit_purchases(
+        site, read, previous.baskets if previous and not retrain else None
+    )
     return Model(
         ranker=ranker,
         ratings=ratings,
         svd=PlainSvd.fit(events),
         onboarding=Onboarding.fit(events, ratings),
         content=content,
+        sales=sales,
+        baskets=baskets,
         sequence=int(read.sequences.max(initial=0)),
         catalogue=catalogue.revision,
     )

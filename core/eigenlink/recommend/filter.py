@@ -5,13 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from eigenlink.catalogue.eligibility import is_older_than, is_shown
+from eigenlink.catalogue.matching import matches
+from eigenlink.domain.filters.parser import parse_filter
 from eigenlink.domain.items import tag_key
-from eigenlink.models.events import Ints
+from eigenlink.models.events import Bools, Ints
 from eigenlink.models.linalg import is_among
 from eigenlink.models.opinions import disliked_items
 from eigenlink.recommend.request import Conditions, Request
 from eigenlink.recommend.snapshot import Snapshot
 from eigenlink.recommend.visitor import Visitor
+
+ENOUGH_TO_CHOOSE = 5  # candidates for each place in the list
 
 
 def allowed(snapshot: Snapshot, visitor: Visitor, request: Request, items: Ints) -> Ints:
@@ -23,7 +27,8 @@ def allowed(snapshot: Snapshot, visitor: Visitor, request: Request, items: Ints)
 
 def eligible(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:
     """The items that may be shown and that meet the conditions, whoever the visitor is."""
-    return _meeting(snapshot, conditions, items[is_shown(snapshot, items)])
+    items = _meeting(snapshot, conditions, items)
+    return items[is_shown(snapshot, items)]
 
 
 def _by_age(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:
@@ -44,6 +49,24 @@ def _by_tags(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:
     if conditions.any_tag:
         kept = set().union(*(kept & tagged for tagged in _tagged(snapshot, conditions.any_tag)))
     return np.array([number for number in numbers if number in kept], np.intp)
+
+
+def _by_language(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:
+    if not (conditions.language and (catalogue := snapshot.catalogue).has_languages):
+        return items
+    languages = catalogue.languages.take(items)
+    wanted = catalogue.language_number(conditions.language)
+    return items.compress((languages == 0) | (languages == wanted))
+
+
+def _by_expressions(snapshot: Snapshot, conditions: Conditions, items: Ints) -> Ints:
+    for text in conditions.filters:
+        items = items[passes(snapshot, conditions, text, items)]
+    return items
+
+
+def passes(snapshot: Snapshot, conditions: Conditions, text: str, items: Ints) -> Bools:
+    return matches(snapshot.catalogue.columns, parse_filter(text), conditions.current, items)
 
 
 def _unseen(visitor: Visitor, request: Request, items: Ints) -> Ints:
@@ -67,7 +90,12 @@ def _named(visitor: Visitor, request: Request, items: Ints) -> Ints:
 
 
 # Shortlists are kept for each set of conditions, so these filters must not depend on the visitor.
-ITEM_FILTERS: tuple[Callable[[Snapshot, Conditions, Ints], Ints], ...] = (_by_age, _by_tags)
+ITEM_FILTERS: tuple[Callable[[Snapshot, Conditions, Ints], Ints], ...] = (
+    _by_expressions,
+    _by_language,
+    _by_age,
+    _by_tags,
+)
 VISITOR_FILTERS: tuple[Callable[[Visitor, Request, Ints], Ints], ...] = (
     _unseen,
     _not_excluded,
@@ -75,11 +103,16 @@ VISITOR_FILTERS: tuple[Callable[[Visitor, Request, Ints], Ints], ...] = (
 )
 
 
-def is_narrow(snapshot: Snapshot, request: Request) -> bool:
-    """Whether too few of a scorer's own candidates are likely to pass."""
+def is_narrow(snapshot: Snapshot, request: Request, candidates: Ints) -> bool:
+    """Whether too few of a scorer's own candidates pass, or are likely to."""
     conditions, is_named = request.conditions, (request.among, request.liked) != (None, None)
     max_age = conditions.max_age or snapshot.settings.max_age
-    return bool(is_named or conditions.tag or conditions.any_tag or max_age)
+    if is_named or conditions.tag or conditions.any_tag or max_age:
+        return True
+    if not (conditions.filters or conditions.language):
+        return False
+    passing = len(_meeting(snapshot, conditions, candidates))
+    return passing < min(ENOUGH_TO_CHOOSE * request.n, len(candidates))
 
 
 def every_match(snapshot: Snapshot, request: Request) -> Ints:

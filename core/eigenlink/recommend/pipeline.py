@@ -1,8 +1,7 @@
 """The one way to make a list, for the API, the workers, the library and `evaluate`."""
 
-from eigenlink.models.interface import Ranking
-from eigenlink.recommend.filter import allowed
-from eigenlink.recommend.page import RankedList, add_reasons, add_to_page
+from eigenlink.recommend.groups import excluding_groups, ranked
+from eigenlink.recommend.page import RankedList, add_pins, add_reasons, add_to_page, note_sold_out
 from eigenlink.recommend.request import Request
 from eigenlink.recommend.rerank import rerank
 from eigenlink.recommend.retrieve import retrieve
@@ -19,14 +18,16 @@ def recommend(
     `source` replaces the one that the request would get, so that another method can be evaluated.
     """
     source = source or choose_source(snapshot, visitor, request)
-    page = RankedList(source.name, [], [])
+    request = excluding_groups(snapshot, visitor, request)
+    page, organic = RankedList(source.name, [], []), request.n - len(request.pins)
     for candidates, scorer in retrieve(snapshot, visitor, request, source):
-        items = allowed(snapshot, visitor, request, candidates)
-        ranking = Ranking.of(items, scorer.scores(items))
+        ranking = ranked(snapshot, visitor, request, candidates, scorer)
         ranking = rerank(snapshot, visitor, request, ranking)
-        add_to_page(page, ranking, request.n)
-        if len(page.items) == request.n:
+        add_to_page(page, ranking, organic, snapshot.catalogue.groups)
+        note_sold_out(page, snapshot, candidates)
+        if len(page.items) == organic:
             break
+    add_pins(page, request.pins)
     if request.explain:
         add_reasons(page, snapshot, visitor)
     return page

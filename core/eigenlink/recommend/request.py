@@ -1,6 +1,7 @@
 """What the pipeline is asked for. Items are given by their numbers in the catalogue."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -14,6 +15,9 @@ class Conditions(msgspec.Struct, frozen=True, omit_defaults=True):
     tag: Sequence[str] | None = None
     any_tag: Sequence[str] | None = None
     not_tag: Sequence[str] | None = None
+    language: str | None = None
+    filters: Sequence[str] = ()  # the request's own, and its placement's
+    current: dict[str, Any] = {}  # the context item's fields that filters and boosts name
 
 
 class Request(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -37,6 +41,9 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     include_seen: bool = False
     include_disliked: bool = False
     diversity: float = 0
+    rotation: float = 0
+    boosts: Sequence[tuple[str, float]] = ()  # a filter, and the factor for the items that pass it
+    pins: Sequence[tuple[int, int]] = ()  # a place in this list, from 0, and its item; in order
     explain: bool = False
     public: bool = False  # the caller has only the public key
     seed: int = 0  # keeps a visitor's random choices the same from page to page; 0 for none

@@ -1,7 +1,7 @@
 """The scorers that are no model of their own: popularity, ratings, groups and search."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from eigenlink.domain.times import now
 from eigenlink.models.events import NO_ITEMS, Floats, Ints
 from eigenlink.models.interface import FixedScores, Scorer, ranked_candidates
 from eigenlink.models.model import Model
+from eigenlink.models.popularity.counts import TOUCHED
 from eigenlink.models.popularity.timeline import DAY
 from eigenlink.recommend.filter import allowed
 from eigenlink.recommend.request import Request
@@ -49,6 +50,29 @@ class MostVisited(NamedTuple):
         totals = counts.windows.since(int(present - self.days * DAY), present, len(counts.visitors))
         visitors = np.minimum(totals[items], counts.visitors[items])  # some may have been erased
         return visitors + 0.01 * (1 - 1 / (1 + Popularity(self.snapshot).scores(items)))
+
+
+class BestSellers:
+    """Buyers in the last days, or the last season. Popularity settles ties."""
+
+    def __init__(self, snapshot: Snapshot, days: float | None) -> None:
+        recent, size = snapshot.recent_sales(), len(snapshot.catalogue)
+        since = days and (now() // 60_000 * 60 - days * DAY)
+
+        def count() -> Any:
+            sales = (snapshot.model or Model.untrained()).sales.joined(recent)
+            return sales.buyers(size, since)
+
+        self._buyers = snapshot.shortlists.get(("buyers", since, size, len(recent.items)), count)
+        self._popularity = Popularity(snapshot)
+        self.candidates: Ints = np.unique(recent.items[-TOUCHED:])
+        self.has_any = bool(self._buyers.any())
+
+    def scores(self, items: Ints) -> Floats:
+        return self._buyers.take(items) + 1e-4 * (1 - 1 / (1 + self._popularity.scores(items)))
+
+
+Counting = Popularity | MostVisited | BestSellers  # their scores add up over a group
 
 
 class Newest(NamedTuple):

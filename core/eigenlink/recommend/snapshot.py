@@ -1,5 +1,6 @@
 """All that the pipeline may read of a site."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from eigenlink.catalogue.index import Catalogue
@@ -7,6 +8,7 @@ from eigenlink.domain.settings import Settings
 from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import LiveCounts
+from eigenlink.models.purchases import Sales
 from eigenlink.models.ranker import Ranker
 from eigenlink.models.ranker.similarity import Similarity
 from eigenlink.recommend.shortlists import Shortlists
@@ -21,6 +23,7 @@ class Snapshot:
     model: Model | None  # None before the site's first fit
     content: Content = NO_CONTENT
     shortlists: Shortlists = field(default_factory=Shortlists)
+    recent_sales: Callable[[], Sales] = Sales.empty  # those since the model's fit
 
     @property
     def settings(self) -> Settings:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenlink.catalogue.eligibility import may_steer
 from eigenlink.domain.queries import MAX_DEPTH, Kind, SourceName
 from eigenlink.models.baselines.neighbours import vote
 from eigenlink.models.events import History
@@ -13,6 +14,7 @@ from eigenlink.models.ranker.similarity import SimilarItems
 from eigenlink.recommend.request import Request
 from eigenlink.recommend.scorers import (
     BestRated,
+    BestSellers,
     LeastMisery,
     MostVisited,
     Newest,
@@ -24,6 +26,8 @@ from eigenlink.recommend.visitor import Visitor, context_item
 
 WARM_VISITORS = 3  # with fewer, an item's words say more of it than its visits do
 LIVE_VISITORS = 5  # from this many, the live counts alone can say what is like an item
+LEAST_ORDERS = 5
+POOLED_ITEMS = 20  # of a visitor's latest
 
 
 class Source(NamedTuple):
@@ -55,6 +59,11 @@ def _has_evidence(snapshot: Snapshot, visitor: Visitor) -> bool:
 
 def _personal_scorer(snapshot: Snapshot, visitor: Visitor, request: Request) -> Scorer:
     history, counts = visitor.evidence, snapshot.counts
+    if snapshot.catalogue.groups:
+        latest = [_busiest(snapshot, item) for item in history.items[-POOLED_ITEMS:].tolist()]
+        history = history._replace(
+            items=np.append(history.items[:-POOLED_ITEMS], latest).astype(np.intp)
+        )
     if snapshot.model and request.method == "svd":
         return snapshot.model.svd.scorer(history, counts)
     if snapshot.model and request.method == "neighbours":
@@ -65,6 +74,7 @@ def _personal_scorer(snapshot: Snapshot, visitor: Visitor, request: Request) -> 
 def _similar(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
     if (item := context_item(snapshot, request)) is None:
         return None
+    item = _busiest(snapshot, item)
     visitors, has_words = snapshot.counts.visitors[item], snapshot.catalogue.has_words[item]
     name: SourceName = "text"
     if snapshot.ranker.embeddings.knows(item) and (visitors >= WARM_VISITORS or not has_words):
@@ -80,11 +90,32 @@ def _similar(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source |
     return Source(name, scorer, Popularity(snapshot))
 
 
+def _together(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
+    """With too few orders to go by, what visitors open after these items stands in."""
+    named = np.array([*request.history, *([] if request.item is None else [request.item])], np.intp)
+    cart, size = named[may_steer(snapshot, named, request.public)], len(snapshot.catalogue)
+    if snapshot.model and (baskets := snapshot.model.baskets) and len(cart):
+        orders = baskets.orders_with(size)
+        cart = np.unique([max(snapshot.catalogue.groups.members(n), key=orders.item) for n in cart])
+        if orders[cart].sum() >= LEAST_ORDERS:
+            return Source("together", baskets.scorer(cart, size), Popularity(snapshot))
+    return _recommended(snapshot, Visitor(visitor.history, History.of(cart)), request)
+
+
+def _busiest(snapshot: Snapshot, item: int) -> int:
+    """The variant or translation whose traffic says far more of an item than its own does."""
+    visitors = snapshot.counts.visitors
+    best = max(snapshot.catalogue.groups.members(item), key=visitors.item)
+    return best if visitors[best] >= max(LIVE_VISITORS, 3 * visitors[item]) else item
+
+
 def _popular(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
     if request.by == "rating" and snapshot.model and snapshot.model.ratings.rated:
         return Source("rating", best := BestRated(snapshot, snapshot.model), best)
     if request.by == "published":
         return Source("published", newest := Newest(snapshot), newest)
+    if request.by == "purchases" and (sellers := BestSellers(snapshot, request.days)).has_any:
+        return Source("purchases", sellers, sellers)
     if request.days:
         return Source("popular", most := MostVisited(snapshot, request.days), most)
     return None
@@ -105,6 +136,7 @@ def _search(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source:
 KINDS: dict[Kind, Callable[[Snapshot, Visitor, Request], Source | None]] = {
     "recommended": _recommended,
     "similar": _similar,
+    "together": _together,
     "popular": _popular,
     "onboarding": _onboarding,
     "search": _search,

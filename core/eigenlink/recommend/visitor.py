@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenlink.catalogue.eligibility import CountedItems, may_steer
 from eigenlink.models.embeddings.users import UserEmbedding
-from eigenlink.models.events import Floats, History
+from eigenlink.models.events import NO_ITEMS, Floats, History, Ints
 from eigenlink.recommend.request import Request
 
 
@@ -22,6 +22,7 @@ class Visitor(NamedTuple):
     embedding: UserEmbedding | None = None  # their r·V as a worker last cached it
     similar_users: SimilarUsers = SimilarUsers()  # for the method `neighbours`
     members: Sequence["Visitor"] = ()  # if this is a group
+    shown: Ints = NO_ITEMS  # the links of their latest lists, each as often as it was shown
 
     @classmethod
     def of(cls, site: CountedItems, stored: History, request: Request) -> Self:

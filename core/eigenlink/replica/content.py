@@ -7,6 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from eigenlink.catalogue.index import Catalogue
+from eigenlink.domain.attributes import attribute_terms
 from eigenlink.models.content import NO_CONTENT, Content, ContentModel, Document
 from eigenlink.models.content.fresh import LIMIT
 from eigenlink.models.content.model import Described
@@ -79,9 +80,24 @@ def read_texts_and_links(
 
 def _documents(items: Items, catalogue: Catalogue, numbers: Sequence[int]) -> Iterator[Document]:
     contents = read_texts_and_links(items, catalogue, numbers)
-    for entry, (text, links) in zip(map(catalogue.entry, numbers), contents, strict=True):
-        title, linked = entry.shown_title or "", catalogue.numbers(links).tolist()
-        yield Document(title, text[:MAX_CHARACTERS], entry.tags, entry.hidden, linked)
+    for number, (text, links) in zip(numbers, contents, strict=True):
+        entry = catalogue.entry(number)
+        yield Document(
+            entry.shown_title or "",
+            text[:MAX_CHARACTERS],
+            entry.tags,
+            entry.hidden or _repeats_variant(catalogue, number),
+            catalogue.numbers(links).tolist(),
+            attribute_terms(entry.attributes or {}),
+        )
+
+
+def _repeats_variant(catalogue: Catalogue, number: int) -> bool:
+    """Whether its group's first item stands for it. Sizes would crowd all else out."""
+    first = min(catalogue.groups.members(number))
+    own, other = catalogue.entry(number), catalogue.entry(first)
+    is_same = (own.title, own.language) == (other.title, other.language)
+    return first != number and is_same and bool(own.title) and not other.hidden
 
 
 def _runs(rows: Iterator[tuple[int, Document]]) -> Iterator[dict[int, Document]]:

@@ -24,12 +24,20 @@ class SiteLog(NamedTuple):
     log: Log
     users: list[str]  # by position
     sequences: Ints  # each event's place in the order of arrival
+    types: Ints
+    flags: Ints
 
     def without(self, is_left_out: Bools) -> "SiteLog":
         """The log without the events on these items, such as pages that can never be shown."""
         kept = ~is_left_out[self.log.items]
-        return (
-            self if kept.all() else SiteLog(self.log.take(kept), self.users, self.sequences[kept])
+        if kept.all():
+            return self
+        return SiteLog(
+            self.log.take(kept),
+            self.users,
+            self.sequences[kept],
+            self.types[kept],
+            self.flags[kept],
         )
 
 
@@ -88,7 +96,8 @@ class HistoryDecoder:
             len(by_arrival),
             len(self._catalogue),
         )
-        return SiteLog(log, [users[n] for n in by_arrival.tolist()], records["sequence"].copy())
+        columns = (records[name].copy() for name in ("sequence", "type", "flags"))
+        return SiteLog(log, [users[n] for n in by_arrival.tolist()], *columns)
 
     def _columns(self, records: Records) -> History:
         types, values = records["type"], records["value"]

@@ -11,6 +11,7 @@ from eigenlink.domain.settings import Settings
 from eigenlink.domain.tokens import Signer
 from eigenlink.models.model import Model
 from eigenlink.models.popularity.counts import LiveCounts
+from eigenlink.models.purchases import Sales
 from eigenlink.recommend.shortlists import Shortlists
 from eigenlink.recommend.snapshot import Snapshot
 from eigenlink.replica.content import ContentUpdater
@@ -21,6 +22,7 @@ from eigenlink.replica.user_index import UserIndex
 from eigenlink.storage.caches import NO_STREAM, SiteRead
 from eigenlink.storage.config import read_config
 from eigenlink.storage.keyspace import State
+from eigenlink.storage.orders import SALE
 from eigenlink.storage.site import SiteStore
 
 _ARCHIVES_KEPT = 64
@@ -45,6 +47,7 @@ class SiteReplica:
         self.cache_version = 0  # changes with all that a cached list depends on, apart from events
         self._content = ContentUpdater(store.items, blocking)
         self._shortlists = Shortlists()
+        self._sales: tuple[int, Records] = 0, np.zeros(0, SALE)  # since this point in the sequence
         self._model = Loader(store.models, Model.load, store.fits.discard)
         self._state, self._state_bytes = State(), b""
 
@@ -80,9 +83,7 @@ class SiteReplica:
                 break
         self.stream.catch_up(read, self.catalogue)
         self.catalogue.expire()
-        versions = (
-            f"{self.config_tag} {self._state.catalogue} {self._model.name} {self.stream.name}"
-        )
+        versions = f"{self.config_tag} {self._state.reshaped} {self._model.name} {self.stream.name}"
         if (version := zlib.crc32(versions.encode())) != self.cache_version:
             self.cache_version, self._shortlists = version, Shortlists()
         return read
@@ -90,7 +91,9 @@ class SiteReplica:
     def snapshot(self) -> Snapshot:
         """The site as of the last refresh, for the pipeline."""
         content = self._content.current(self.model, self.catalogue)
-        return Snapshot(self.catalogue, self.counts, self.model, content, self._shortlists)
+        return Snapshot(
+            self.catalogue, self.counts, self.model, content, self._shortlists, self._recent_sales
+        )
 
     def adopt(self, reply: bytes) -> None:
         """Fetch whatever has changed, going by the state that a script has returned."""
@@ -109,6 +112,16 @@ class SiteReplica:
         catalogue.update(ids, entries, state.catalogue)
         self.counts.grow(len(catalogue))
         self._state, self._state_bytes = state, reply
+
+    def _recent_sales(self) -> Sales:
+        """Only a list of best sellers needs these, so only that pays a round trip for them."""
+        fitted = self.model.sequence if self.model else 0
+        if self._sales[0] != fitted:
+            self._sales = fitted, np.zeros(0, SALE)
+        last = int(self._sales[1]["sequence"].max(initial=fitted))
+        sales = np.append(self._sales[1], self.store.orders.sales_after(last))
+        self._sales, sales = (fitted, sales), sales[sales["item"] < len(self.catalogue)]
+        return Sales(self.catalogue.merged(sales["item"].astype(np.intp)), sales["seconds"])
 
     def _read_compact_archive(self, archive: int, chunks: int) -> Records | None:
         sealed = self.store.histories.sealed(Head(archive=archive, chunks=chunks))

@@ -29,6 +29,7 @@ class SiteRead(NamedTuple):
     head: Head
     cached_list: bytes | None
     cached_user: bytes | None
+    shown: bytes | None  # see `Traces`
 
 
 class Caches:
@@ -36,8 +37,8 @@ class Caches:
         self._keyspace = keyspace
 
     def read(self, stream_from: int, user: str = "") -> SiteRead:
-        *site, head, cached_list, cached_user = self._keyspace.run("read", stream_from, user)
-        return SiteRead._make((*site, Head.read(head), cached_list, cached_user))
+        *site, head, cached_list, cached_user, shown = self._keyspace.run("read", stream_from, user)
+        return SiteRead._make((*site, Head.read(head), cached_list, cached_user, shown))
 
     def lists(self, users: Sequence[str]) -> list[bytes | None]:
         keys = (f"{self._keyspace.prefix}list:{user}" for user in users)

@@ -80,7 +80,9 @@ class Histories:
         quotas = batch.public and list(map(quota_of, unknown))
         for _ in range(_ATTEMPTS):
             details = lua(batch.users, unknown, aliases, retry_ids, searched, revision, quotas)
-            details += lua(dict.fromkeys(batch.dislike_types, True), batch.orders)
+            details += lua(
+                dict.fromkeys(batch.dislike_types, True), batch.orders, batch.purchase_type
+            )
             state, skipped, refused, superseded, to_search = self._keyspace.shard.commit(
                 "ingest", config_tag, rows.tobytes(), details
             )
@@ -159,6 +161,19 @@ class Histories:
         for start in range(0, len(numbers), _ITEMS_PER_SCRIPT):
             orphans = [[number] for number in numbers[start : start + _ITEMS_PER_SCRIPT]]
             self._keyspace.shard.commit("rewrite", b"", now(), lua({}, orphans))
+
+    def page(
+        self, cursor: int, start: str, count: int
+    ) -> tuple[list[tuple[str, Head]], tuple[int, str] | None]:
+        """Some users, and the next one's place: a step of HSCAN, and a name in it."""
+        rows = [
+            (int(at), user, head)
+            for at, flat in self._keyspace.run("scan_users", cursor, count)
+            for user, head in sorted(zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True))
+            if int(at) != cursor or user >= start
+        ]
+        users = [(user, Head.read(head)) for _, user, head in rows[:count]]
+        return users, rows[count][:2] if rows[count:] else None
 
     def some_users(self, count: int) -> list[str]:
         return [user.decode() for user in self._keyspace.read("HRANDFIELD", "heads", count)]

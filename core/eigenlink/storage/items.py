@@ -7,14 +7,19 @@ from typing import Any
 
 import msgspec
 
+from eigenlink.domain.attributes import Kind
 from eigenlink.domain.items import Entry
 from eigenlink.storage.keyspace import Keyspace, lua
 
 _PAGE = 2000
 _TEXTS_PER_READ = 200
 _ITEMS_PER_SCRIPT = 1000
-# Hiding an item changes whether its words are indexed.
-_WORDS = "title", "text", "tags", "links", "hidden"
+_KINDS: dict[str, Kind] = {
+    "number": "number",
+    "string": "text",
+    "boolean": "boolean",
+    "table": "list",
+}
 _STORED_NAMES = dict(zip(Entry.__struct_fields__, Entry.__struct_encode_fields__, strict=True))
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
 _decode_links = msgspec.json.Decoder(list[str]).decode
@@ -56,6 +61,12 @@ class Items:
     def count_rewritten(self, revision: int) -> int:
         return int(self._keyspace.read("ZCOUNT", "rewritten", f"({revision}", "+inf"))
 
+    def attribute_kinds(self) -> Iterator[tuple[str, Kind]]:
+        """Every attribute that an item has ever had, with each kind of value."""
+        for stored in self._keyspace.read("SMEMBERS", "attributes"):
+            lua_type, _, name = stored.decode().partition(" ")
+            yield name, _KINDS[lua_type]
+
     def texts(self, numbers: Sequence[int]) -> Iterator[str]:
         return self._values("texts", numbers, _TEXTS_PER_READ)
 
@@ -96,7 +107,7 @@ class Items:
 
 def _for_script(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Lua's tables can't hold a null, so false clears a field."""
-    stored: dict[str, Any] = {"rewritten": any(name.endswith(_WORDS) for name in fields)} | {
+    stored: dict[str, Any] = {
         _STORED_NAMES.get(name, name): False if value is None else value
         for name, value in fields.items()
     }

@@ -16,11 +16,12 @@ class State(NamedTuple):
     catalogue: int = 0  # the revision of its latest change
     model: str = ""
     counts: str = ""
+    reshaped: int = 0  # the revision of the last change to more than a price or stock
 
     @classmethod
     def read(cls, reply: bytes) -> Self:
-        config_tag, items, catalogue, model, counts = reply.decode().split(" ")
-        return cls(config_tag, int(items), int(catalogue), model, counts)
+        config_tag, items, catalogue, model, counts, reshaped = reply.decode().split(" ")
+        return cls(config_tag, int(items), int(catalogue), model, counts, int(reshaped))
 
 
 class Keyspace:

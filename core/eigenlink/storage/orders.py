@@ -10,6 +10,7 @@ from eigenlink.domain.records import Records
 from eigenlink.storage.keyspace import Keyspace
 
 _PAGE = 2000
+SALE = np.dtype([("item", "<u4"), ("seconds", "<u4"), ("sequence", "<u4")])
 _LINE = np.dtype([("sequence", "<u4"), ("rest", "V9")])
 _decode = msgspec.msgpack.Decoder(tuple[str, str]).decode
 
@@ -30,6 +31,11 @@ class Orders:
         for start in range(0, len(sequences), _PAGE):
             for stored in self._keyspace.read("HMGET", "orders", *sequences[start : start + _PAGE]):
                 yield _decode(stored)[1] if stored else None
+
+    def sales_after(self, sequence: int) -> Records:
+        """Buyers' first purchases of items, of the latest ones that came after this point."""
+        packed = self._keyspace.read("ZRANGE", "sales", f"({sequence}", "+inf", "BYSCORE")
+        return np.frombuffer(b"".join(packed), SALE)
 
     def pages_until(self, last: int) -> Iterator[tuple[str, list[tuple[bytes, bytes]]]]:
         """Both hashes as of a point in the site's sequence, a page at a time, for a backup.

@@ -12,6 +12,7 @@ from eigenlink.storage.keyspace import Keyspace
 from eigenlink.storage.orders import Orders
 from eigenlink.storage.sources import Sources
 from eigenlink.storage.stats import Stats
+from eigenlink.storage.traces import Traces
 
 
 class SiteStore:
@@ -23,6 +24,7 @@ class SiteStore:
         self.caches = Caches(keyspace)
         self.jobs = Jobs(keyspace)
         self.sources = Sources(keyspace)
+        self.traces = Traces(keyspace)
         self.stats = Stats(keyspace)
         self.models = Blobs(keyspace, "model", cache)
         self.counts = Blobs(keyspace, "counts", cache)

@@ -1,17 +1,20 @@
 """A site's statistics. All of them expire, and none holds anything of one visitor."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eigenlink.analytics.counts import (
     DAYS_KEPT,
+    GROUPS,
     NO_COUNTS,
-    TOKEN_SECONDS,
     ComparisonId,
     Day,
     Rejected,
     Sighting,
+    Sold,
     Trial,
     today,
 )
@@ -23,7 +26,7 @@ CAUSES_KEPT = 50
 CAUSE_SECONDS = 7 * 86_400
 
 _ROWS_PER_SCRIPT = 250
-_LIMITS = {"days": DAYS_KEPT, "token_seconds": TOKEN_SECONDS, "placements": PLACEMENTS}
+_LIMITS = {"days": DAYS_KEPT, "placements": PLACEMENTS}
 
 
 class Stats:
@@ -52,7 +55,43 @@ class Stats:
         counts = {name.decode(): int(n) for name, n in zip(flat[::2], flat[1::2], strict=True)}
         names = sorted(name[6:] for name in counts if name.startswith("shown:"))
         lists = {n: (counts[f"shown:{n}"], counts.get(f"clicked:{n}", 0)) for n in names}
-        return Day(day, counts.get("events", 0), counts.get("memory", 0), lists)
+        return Day(day, counts.get("events", 0), counts.get("memory", 0), lists, self._sold(day))
+
+    def count_sales(
+        self,
+        days: Mapping[tuple[int, str | None], Sold],
+        groups: Mapping[int, float],
+        comparison: str,
+    ) -> None:
+        """Adds to each day's and placement's sales, and to the value in a comparison's groups."""
+        rows = [
+            [f"sold:{day}", _expiry(day), "" if placement is None else f"@{placement}", sold]
+            for (day, placement), sold in days.items()
+        ]
+        for start in range(0, len(rows), _ROWS_PER_SCRIPT):
+            self._keyspace.run(
+                "count_sales", lua(PLACEMENTS, rows[start : start + _ROWS_PER_SCRIPT])
+            )
+        if groups:
+            key = f"trial_value:{comparison}"
+            adding = (("HINCRBYFLOAT", key, group, repr(value)) for group, value in groups.items())
+            self._keyspace.write(*adding, ("EXPIREAT", key, _expiry(today())))
+
+    def trial_values(self, comparison: ComparisonId) -> NDArray[np.float64]:
+        """The value bought: under the secret and the public key, by arm, by group."""
+        values, flat = (
+            np.zeros(4 * GROUPS),
+            self._keyspace.read("HGETALL", f"trial_value:{comparison.name}"),
+        )
+        values[list(map(int, flat[::2]))] = list(map(float, flat[1::2]))
+        return values.reshape(2, 2, GROUPS)
+
+    def _sold(self, day: int) -> dict[str | None, Sold]:
+        flat = self._keyspace.read("HGETALL", f"sold:{day}")
+        columns: dict[str | None, list[float]] = defaultdict(lambda: [0.0] * 4)
+        for field, amount in zip(map(bytes.decode, flat[::2]), flat[1::2], strict=True):
+            columns[field[2:] if field[1:] else None][int(field[0]) - 1] = float(amount)
+        return {name: Sold(int(a), b, int(c), d) for name, (a, b, c, d) in columns.items()}
 
     def comparisons(self) -> dict[ComparisonId, int]:
         """Those that have counts, each with the time of its last list, or 0 if that is unknown."""

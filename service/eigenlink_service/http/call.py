@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import jwt
+import msgspec
 
 from eigenlink.domain.ids import user_id
 from eigenlink.domain.keys import Role, site_named_by
@@ -18,6 +19,7 @@ from eigenlink_service.outbox import Outbox
 
 _ANONYMOUS = re.compile("anon-[0-9a-fA-F]{32}")
 _CLOCK_SLACK_SECONDS = 5
+_decode_names = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class UnknownKeyError(UnauthorizedError):
@@ -47,6 +49,7 @@ class Call:
         scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         self._header_key: str = key.strip() if scheme.lower() == "bearer" else ""
         self._query_key = inputs.take_one(self.query, "key")
+        self.names, self.body = list(self.query), b""
 
     @property
     def client(self) -> Client:
@@ -97,6 +100,10 @@ class Call:
         if type(claims["sub"]) not in (str, int):
             raise ForbiddenError("token is not valid: its sub is not a user's id")
         return user_id(claims["sub"], "the token's sub")
+
+    def given_names(self) -> Iterable[str]:
+        """The fields that the request itself names, as opposed to those that have their default."""
+        return _decode_names(self.body) if self.body else self.names
 
     def forbid_in_public(self, fields: Iterable[tuple[str, object]]) -> None:
         for name, value in fields if self.public else ():

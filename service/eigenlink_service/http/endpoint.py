@@ -90,7 +90,9 @@ class Endpoint:
 
     def _read(self, call: Call) -> Any:
         method, query = call.environ["REQUEST_METHOD"], call.query
-        body = b"" if method in ("GET", "HEAD") else inputs.read_body(request, call.public)
+        call.body = body = (
+            b"" if method in ("GET", "HEAD") else inputs.read_body(request, call.public)
+        )
         if self.body is None and not body:
             return inputs.from_query(self.takes, query)
         if query:

@@ -45,7 +45,7 @@ def post_impressions(call: Call, query: Impressions) -> Noted:
 
 @api.route("GET", "/v1/stats")
 def stats(call: Call, query: StatsQuery) -> Report:
-    """Lists shown and clicked per placement and day, and the lift over the control group.
+    """Lists shown and clicked per placement and day, their purchases, and the lift.
 
     A click is an accepted event that carries `list`; a list is clicked at most once. Counts are
     written in batches, a fraction of a second late.

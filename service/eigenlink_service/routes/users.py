@@ -6,11 +6,11 @@ import msgspec
 
 from eigenlink.domain.ids import user_id
 from eigenlink.domain.keys import Token
-from eigenlink.domain.queries import Count, Id
+from eigenlink.domain.queries import Count, Cursor, Id
 from eigenlink.errors import ForbiddenError
 from eigenlink.operations import erase
 from eigenlink.operations.merge import merge
-from eigenlink.operations.read_users import User, read_user, similar_users
+from eigenlink.operations.read_users import User, UsersPage, page_of_users, read_user, similar_users
 from eigenlink_service.http.call import Call, is_anonymous
 from eigenlink_service.http.endpoint import Routes
 from eigenlink_service.routes.events import Removed
@@ -20,6 +20,14 @@ api = Routes()
 
 class OneUser(msgspec.Struct, forbid_unknown_fields=True):
     user: Id
+
+
+class UsersQuery(msgspec.Struct, forbid_unknown_fields=True):
+    user: Annotated[Id | None, msgspec.Meta(description="One user. Without it, a page of all.")] = (
+        None
+    )
+    n: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+    cursor: Annotated[Cursor | None, msgspec.Meta(description="An earlier answer's `next`.")] = None
 
 
 class Erasure(msgspec.Struct, forbid_unknown_fields=True):
@@ -52,8 +60,10 @@ class Neighbours(msgspec.Struct):
 
 
 @api.route("GET POST", "/v1/users")
-def get_user(call: Call, query: OneUser) -> User:
-    """All that is held of a user, with their r·V."""
+def get_user(call: Call, query: UsersQuery) -> User | UsersPage:
+    """All that is held of a user, with their r·V; or a page of all users."""
+    if query.user is None:
+        return page_of_users(call.site, query.cursor, query.n)
     return read_user(call.site, user_id(query.user))
 
 

@@ -56,7 +56,9 @@ class ContentModel:
         texts = [terms_of(each.words) for each in documents]
         searched = [texts[-1] if d.is_hidden else t for d, t in zip(documents, texts, strict=True)]
         words = TfIdf.fit(texts, searched)
-        tags = TfIdf.fit(*([tag_terms(each.tags) for each in some] for some in (documents, public)))
+        tags = TfIdf.fit(
+            *([tag_terms(each.labels) for each in some] for some in (documents, public))
+        )
         embedder = TextEmbedder.fit(searched, words.vocabulary)
         vectors = embedder.embed(texts, words.vocabulary)
         index = SearchIndex.fit(searched, words.vocabulary, vectors)
@@ -87,7 +89,7 @@ class ContentModel:
         texts = [terms_of(each.words) for each in documents]
         vectors = self.embedder.embed(texts, self.words.vocabulary)
         words = TermRows.of(texts, self.words.vocabulary)
-        tags = TermRows.of([tag_terms(each.tags) for each in documents], self.tags.vocabulary)
+        tags = TermRows.of([tag_terms(each.labels) for each in documents], self.tags.vocabulary)
         products = [
             rows.matrix(len(field.vocabulary)) @ field.postings
             for field, rows in zip(self.fields, (words, tags), strict=True)

@@ -38,13 +38,18 @@ class Document(NamedTuple):
     tags: Sequence[str] = ()
     is_hidden: bool = False  # it is described, but shapes no search and no other item's lists
     links: Sequence[int] = ()  # the items that its main text links to
+    attributes: Sequence[tuple[str, str]] = ()  # each one's name, and its value if that is text
+
+    @property
+    def labels(self) -> list[str]:
+        """Its tags and its attributes, each of which counts as one term."""
+        return [*self.tags, *map(" ".join, self.attributes)]
 
     @property
     def words(self) -> str:
         """All of it as one text, whose first line is the title."""
-        return (
-            f"{' '.join(self.title.split())}\n{' '.join(self.tags)}\n{self.text[:MAX_CHARACTERS]}"
-        )
+        short = " ".join([*self.tags, *(value for _, value in self.attributes if value)])
+        return f"{' '.join(self.title.split())}\n{short}\n{self.text[:MAX_CHARACTERS]}"
 
 
 class Terms(NamedTuple):

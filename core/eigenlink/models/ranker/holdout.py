@@ -38,9 +38,10 @@ class HoldoutSplit(NamedTuple):
     is_ordered: bool
 
     @classmethod
-    def of(cls, log: Log) -> Self:
+    def of(cls, log: Log, is_ordered: bool | None = None) -> Self:
         """Hide the log's tail, some users and a few items. With no order, the tail is random."""
-        rng, is_ordered = np.random.default_rng(0), order_matters(log)
+        rng = np.random.default_rng(0)
+        is_ordered = order_matters(log) if is_ordered is None else is_ordered
         rows = first_interaction_rows(log)
         supply = (np.bincount(log.users[rows]) - 1).clip(0, EARLY_ITEMS).sum() + 1
         is_new = rng.random(log.n_users) < min(NEW_USERS, EXAMPLES / 2 / supply)

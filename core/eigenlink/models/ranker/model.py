@@ -61,6 +61,7 @@ class Ranker:
         scale: Scale | None = None,
         newer: Bools | None = None,
         content: Content = NO_CONTENT,
+        is_ordered: bool | None = None,
     ) -> "Ranker":
         """Fit the embeddings, and train the MLP on events that were hidden from them.
 
@@ -71,14 +72,15 @@ class Ranker:
             scale: The lowest and the highest rating. By default, those in the log.
             newer: Marks the events that arrived after `previous` was fitted.
             content: What the items say of themselves.
+            is_ordered: Whether the order of events means anything. By default, the log tells.
         """
         scale, start = scale or scale_of(log), previous.embeddings if previous else None
         if previous and previous.holdout and not retrain:
             model = replace(previous, holdout=replace(previous.holdout, serving=None))
             return model._refitted(log, start, scale)
-        split = HoldoutSplit.of(log)
+        split = HoldoutSplit.of(log, is_ordered)
         if len(split.hidden) < LEAST_EXAMPLES or not split.shown.any():
-            return cls.untrained(log, scale)
+            return cls.untrained(log, scale, is_ordered is not False)
         # The validation model starts from nothing, as `previous` has seen some hidden events.
         model = cls.untrained(split.log.take(split.shown), scale, split.is_ordered)
         rows = validation_rows(split, newer) if len(split.hidden) >= LEAST_VALIDATED else NO_ITEMS

@@ -1,5 +1,6 @@
 """The ranker, applied to one user: their candidates, and a score for any item."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,10 +40,10 @@ class PersonalScorer:
     def scores(self, items: Ints) -> Floats:
         """Each item's chance of being opened next, among these items and the candidates."""
         scored, positions = self._retrieval.extended(items)
+        if len(scored) == len(self.candidates):
+            return self._chances.take(positions)
         features = self.features(scored)
         scores = self._ranker.mlp.scores(features)
-        if len(scored) == len(self.candidates):
-            return softmax(scores).take(positions)
         # No training example had an item with neither a visitor nor words.
         is_blank = (self._counts.visitors[scored] == 0) & ~self._content.vectors(scored).any(1)
         scores[is_blank] = scores.min()
@@ -57,6 +58,11 @@ class PersonalScorer:
             chances *= returns[-1]
             chances[seen] = returns[:-1]
         return chances.take(positions)
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """The candidates' own, which several lists of one page may share."""
+        return softmax(self._ranker.mlp.scores(self.features(self.candidates)))
 
     def features(self, items: Ints) -> FeatureValues:
         """The features of these items, of which the candidates must be the first."""

@@ -35,8 +35,8 @@ _NOT_COPIED = {
     *("meta", "heads", "archive", "seen", "feed", "model", "counts", "places", "active"),
     *("ids", "numbers", "entries", "texts", "changed", "rewritten", "tallies"),
     *("orders", "order_lines"),
-    # and these are caches, or last a day at most.
-    *("list", "folded", "id", "marks", "lease", "frozen", "arrivals"),
+    # and these are caches, or last a few days at most.
+    *("list", "folded", "id", "marks", "lease", "frozen", "arrivals", "shown"),
     # A restored site reads its sources again.
     *("sources", "source"),
 }

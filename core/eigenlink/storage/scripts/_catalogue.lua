@@ -36,15 +36,15 @@ local function read_entry(number)
   return stored and cmsgpack.unpack(stored) or {}
 end
 
--- Sets fields of an item's entry; false clears one.
-local function change_entry(number, fields)
+-- Sets fields of an item's entry; false clears one. A change that is not minor voids cached lists.
+local function change_entry(number, fields, is_minor)
   local entry = read_entry(number)
-  if fields.listed and entry.listed then fields.listed = entry.listed end
   for name, value in pairs(fields) do entry[name] = value or nil end
   entry.deleted = entry.deleted or false  -- an empty table would be packed as an array
   call('HSET', prefix .. 'entries', number, cmsgpack.pack(entry))
   local revision = call('HINCRBY', meta, 'catalogue', 1)
   call('ZADD', prefix .. 'changed', revision, number)
+  if not is_minor then call('HSET', meta, 'reshaped', revision) end
   return revision
 end
 

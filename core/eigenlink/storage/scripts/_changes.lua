@@ -59,39 +59,68 @@ local function limit_to_source(entry, fields)
   return fields
 end
 
-local function merge_attributes(entry, fields)
-  if fields.attributes then
-    local merged = entry.attributes or {}
-    for _, name in ipairs(fields.cleared_attributes or {}) do merged[name] = nil end
-    for name, value in pairs(fields.attributes) do merged[name] = value end
-    fields.attributes = next(merged) ~= nil and merged
-  end
-  fields.cleared_attributes = nil
+local function is_same(one, other)
+  if type(one) == 'table' and type(other) == 'table' then return cmsgpack.pack(one) == cmsgpack.pack(other) end
+  return one == other
 end
 
+-- Returns whether the ranker's reading of the item changes at once. Numbers wait for a refit.
+local function merge_attributes(entry, fields)
+  local changes, cleared, is_reworded = fields.attributes, fields.cleared_attributes, false
+  fields.cleared_attributes = nil
+  if not changes then return changes == false and entry.attributes ~= nil end
+  local merged, has_changed = entry.attributes or {}, false
+  local function set(name, value)
+    if is_same(merged[name], value) then return end
+    local kind = type(value == nil and merged[name] or value)
+    is_reworded = is_reworded or ((kind == 'string' or kind == 'table') and name:sub(1, 1) ~= '_')
+    if value ~= nil then call('SADD', prefix .. 'attributes', type(value) .. ' ' .. name) end
+    merged[name], has_changed = value, true
+  end
+  for _, name in ipairs(cleared or {}) do set(name, nil) end
+  for name, value in pairs(changes) do set(name, value) end
+  if has_changed then fields.attributes = next(merged) ~= nil and merged else fields.attributes = nil end
+  return is_reworded
+end
+
+-- Hiding an item, or grouping it, changes whether its words are indexed.
+local WORDS = set_of({'title', 'said_title', 'agreed_title', 'tags', 'hidden', 'group'})
+-- These change often, and decide only whether the item itself may be in a list.
+local MINOR = set_of({'attributes', 'unavailable', 'edited'})
+
+-- Only what differs from the stored item is written, so sending a whole feed again costs nothing.
 local function change_item(number, fields)
-  local entry = read_entry(number)
+  local entry, is_reworded = read_entry(number), fields.rewritten
   if entry.forgotten then return end
   if fields.by then
     fields = limit_to_source(entry, fields)
   elseif fields.edited == nil and (entry.source or entry.edited) then
-    local edited = add_edits(set_of(entry.edited), fields)
-    if edited and #edited > #(entry.edited or {}) then fields.edited = edited end
+    fields.edited = add_edits(set_of(entry.edited), fields)
   end
-  merge_attributes(entry, fields)
+  is_reworded = merge_attributes(entry, fields) or is_reworded
   for field, hash in pairs({text = 'texts', links = 'links', votes = 'votes'}) do
-    if fields[field] and fields[field] ~= '' then
-      call('HSET', prefix .. hash, number, fields[field])
-    elseif fields[field] ~= nil then
-      call('HDEL', prefix .. hash, number)
+    local value = fields[field] ~= '' and fields[field]
+    if value ~= nil and value ~= call('HGET', prefix .. hash, number) then
+      if value then call('HSET', prefix .. hash, number, value) else call('HDEL', prefix .. hash, number) end
+      is_reworded = is_reworded or field ~= 'votes'
     end
     fields[field] = nil
   end
-  local rewritten = fields.rewritten
   fields.votes_seen, fields.rewritten = nil, nil
-  if next(fields) then
-    local revision = change_entry(number, fields)
-    if rewritten then call('ZADD', prefix .. 'rewritten', revision, number) end
+  if fields.listed and entry.listed then fields.listed = nil end
+  local is_minor = true
+  for name, value in pairs(fields) do
+    if name ~= 'attributes' and is_same(entry[name] or false, value) then
+      fields[name] = nil
+    elseif name == 'attributes' and not (value or entry.attributes) then
+      fields[name] = nil
+    else
+      is_reworded, is_minor = is_reworded or WORDS[name], is_minor and MINOR[name] == true
+    end
+  end
+  if is_reworded or next(fields) then
+    local revision = change_entry(number, fields, is_minor and not is_reworded)
+    if is_reworded then call('ZADD', prefix .. 'rewritten', revision, number) end
   end
 end
 

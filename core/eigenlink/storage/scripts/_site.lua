@@ -8,7 +8,9 @@ if call('EXISTS', meta) == 0 then return redis.error_reply('NOSITE the site is g
 
 -- The values that tell a process whether its copy of the site is current: see `State`.
 local function state()
-  return table.concat(call('HMGET', meta, 'config_tag', 'items', 'catalogue', 'model', 'counts'), ' ')
+  local values = call('HMGET', meta, 'config_tag', 'items', 'catalogue', 'model', 'counts', 'reshaped')
+  values[6] = values[6] or 0
+  return table.concat(values, ' ')
 end
 
 -- Runs a command over any number of arguments, which `unpack` alone can't, and joins the replies.

@@ -14,7 +14,8 @@ local function mark(row, what)
     key = first .. ':' .. overflow
   end
   local is_new = call('SADD', key, member) == 1
-  call('EXPIREAT', key, (row.minute + 2) * 60 + limits.token_seconds)
+  call('EXPIREAT', key, (row.minute + 2) * 60 + row.seconds, 'NX')
+  call('EXPIREAT', key, (row.minute + 2) * 60 + row.seconds, 'GT')
   return is_new
 end
 

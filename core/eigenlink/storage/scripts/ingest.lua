@@ -6,7 +6,7 @@
 --   items' other numbers, from before they were known to be one page;
 --   retry ids by row; for each user whose archive was searched, how far; the revision of the
 --   catalogue that the numbers are from; under the public key, each unknown id's daily quota;
---   the set of event types that are dislikes; and orders by row.
+--   the set of event types that are dislikes; orders by row; and the type of a purchase.
 -- Returns the site's state; the rows that were stored before; the rows that are over a quota; the
 -- browsers' purchases that these supersede, for the caller to remove; and the users whose archives
 -- the caller must search first. With any of those last, nothing is written.
@@ -17,7 +17,7 @@ local find, sub, pack, unpack_at = string.find, string.sub, struct.pack, struct.
 local site = call('HMGET', meta, 'config_tag', 'sequence', 'model', 'forgotten_at')
 if site[1] ~= ARGV[1] then return redis.error_reply('OUTDATED the settings have changed') end
 local rows, sequence = ARGV[2], tonumber(site[2])
-local users, unknown, aliases, retry_ids, searched, catalogue, quotas, is_dislike, order_ids = cmsgpack.unpack(ARGV[3])
+local users, unknown, aliases, retry_ids, searched, catalogue, quotas, is_dislike, order_ids, purchase_type = cmsgpack.unpack(ARGV[3])
 if catalogue < tonumber(site[4] or 0) then return redis.error_reply('OUTDATED an item has been forgotten') end
 if sequence + #rows / ROW >= 2 ^ 32 then return redis.error_reply('LIMIT a site holds 4 billion events') end
 
@@ -86,6 +86,21 @@ local interactions, interaction_count, skipped, refused, to_search = {}, 0, {}, 
 local changes = {}  -- to the tallies
 local orders = next(order_ids) and open_orders(quotas)
 
+-- A buyer's first purchase of an item counts for best sellers at once, and others at the next refit.
+local SALES_KEPT, sales, bought, not_purchases = 20000, {}, {}, nil
+local function note_sale(head, record, pair)
+  if not not_purchases then
+    not_purchases = {}
+    for type = 0, 255 do not_purchases[type] = type ~= purchase_type end
+  end
+  local item, seconds = unpack_at('<I4I4', record)
+  if not (bought[pair] or head and (holds(head.records, sub(record, 1, 4), not_purchases) or may_be_sealed(head, item))) then
+    sales[#sales + 1] = sequence
+    sales[#sales + 1] = pack('<I4I4I4', item, seconds, sequence)
+  end
+  bought[pair] = true
+end
+
 local function take(row, at, position, item, seconds, rest, flags, note)
   local user = states[position + 1]
   if not user then
@@ -128,6 +143,7 @@ local function take(row, at, position, item, seconds, rest, flags, note)
     local count, pair, last = user[COUNT] + 1, item * 16384 + position, user[1]
     sequence, user[COUNT], user[ADDED][count] = sequence + 1, count, record
     if order then orders.add(order, users[position + 1], purchase, sequence) end
+    if string.byte(rest, 7) == purchase_type then note_sale(head, record, pair) end
     local is_repeat = in_head or in_archive or opened[pair]
     changes[item] = (changes[item] or 0) + (is_repeat and 1 or VISITOR + 1)
     local was_visited = in_archive or visited[pair] or in_head and holds_visit(head, item)
@@ -195,6 +211,10 @@ for retry_id, is_new in pairs(retried) do
   if is_new then call('SET', prefix .. 'id:' .. retry_id, 1, 'EX', 86400) end
 end
 if orders then orders.commit() end
+if #sales > 0 then
+  call_over('ZADD', prefix .. 'sales', sales)
+  call('ZREMRANGEBYRANK', prefix .. 'sales', 0, -SALES_KEPT - 1)
+end
 call('HINCRBY', meta, 'sequence', count)
 add_to_stream(table.concat(interactions), tally(changes, count))
 return {state(), skipped, refused, superseded, {}}

@@ -11,4 +11,5 @@ end
 local head = ARGV[2] ~= '' and call('HGET', prefix .. 'heads', ARGV[2])
 local list = head and call('GET', prefix .. 'list:' .. ARGV[2])
 local folded = head and call('HGET', prefix .. 'folded', ARGV[2])
-return {state(), tonumber(ends[1]), tonumber(ends[2]), entries, tallies, head, list, folded}
+local shown = ARGV[2] ~= '' and call('GET', prefix .. 'shown:' .. ARGV[2])
+return {state(), tonumber(ends[1]), tonumber(ends[2]), entries, tallies, head, list, folded, shown}
