@@ -18,6 +18,12 @@ class Reading:
     events: list  # (user, item, type, value, Unix seconds or None)
     items: list
     checker: Checker
+    orders: list  # of each event
+    titles: list  # that events bring
+
+    @property
+    def by_id(self):
+        return {row["item"]: row for row in self.items}
 
     @property
     def skipped(self):
@@ -46,18 +52,21 @@ def write(tmp_path):
 def read():
     """What importing these files would store."""
 
-    def read(*paths, secret=b"secret", **options):
-        checker = Checker(Reader(ReadOptions(**options), secret), Settings())
-        events, items = [], []
+    def read(*paths, secret=b"secret", weights=(), **options):
+        settings = Settings().changed({"event_weights": dict(weights)})
+        checker = Checker(Reader(ReadOptions(**options), secret), settings)
+        events, items, orders, titles = [], [], [], []
         for part in checker.check(paths, lambda size: None):
             if not isinstance(part, Batch):
                 items += msgspec.to_builtins(part)
                 continue
+            orders += map(part.orders.get, range(part.size))
+            titles += [page.title for page in part.metadata]
             rows = np.frombuffer(part.rows, ROW)
             for row, millis in zip(rows, millis_of(rows).tolist(), strict=True):
                 names = part.users[row["user"]], part.items[row["item"]], checker.types[row["type"]]
                 time = None if row["flags"] & UNDATED else millis / 1000
                 events.append((*names, float(row["value"]), time))
-        return Reading(events, items, checker)
+        return Reading(events, items, checker, orders, titles)
 
     return read

@@ -65,3 +65,12 @@ def test_export_prints_the_command_that_reads_a_table_back(command, api, new_sit
     assert command(*shlex.split(advice)[1:], "--no-refit", site=other.name).exit_code == 0
     assert other.events_of("a") == api.events_of("a")
     assert "No such file" in command("export", tmp_path / "nowhere" / "a.csv").stderr
+
+
+def test_attributes_and_a_type_are_named_by_options(command, api, write):
+    files = write("sku,colour,margin\nx,red,2\n", "items.csv"), write("user,item\na,x\n")
+    options = "--attribute", "colour", "--attribute", "_margin=margin", "--type", "purchase"
+    assert command("import", *files, *options, "--no-refit").exit_code == 0
+    (item,) = api.get("/v1/items")["items"]
+    assert item["attributes"] == {"colour": "red", "_margin": 2}
+    assert [event["type"] for event in api.events_of("a")] == ["purchase"]

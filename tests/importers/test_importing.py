@@ -1,6 +1,7 @@
 """Import and export on a real site."""
 
 import csv
+import json
 import stat
 
 import pytest
@@ -9,7 +10,7 @@ from eigenlink.domain.events import Event
 from eigenlink.domain.items import ItemChange
 from eigenlink.domain.records import millis_of, replay_order
 from eigenlink.importers import FileError, ReadOptions
-from eigenlink.importers.cells import CHUNK
+from eigenlink.importers.runs import CHUNK
 from eigenlink.operations import ingest
 from eigenlink.operations.edit_items import delete_item, put_items
 from eigenlink.operations.export import export_site
@@ -205,3 +206,41 @@ def test_a_site_in_use_keeps_its_own_settings(busy_site, other_site, tmp_path):
     load(other_site, path, settings={"rating_scale": (-1, 10)})
     assert other_site.settings.min_visitors == 3
     assert other_site.settings.event_weights == SETTINGS["event_weights"]
+
+
+def test_every_field_of_an_item_survives_an_export(site, other_site, tmp_path):
+    attributes = {"price": 9.5, "sizes": ["S", "L"], "new": True, "code": "007", "_cost": 3}
+    fields = {"url": f"{SITE}/mug", "links": ["cup", "/care"], "attributes": attributes}
+    fields |= {"group": "mugs", "language": "pt-BR", "available": False, "text": "<p>As is</p>"}
+    put_items(site, [ItemChange("mug", **fields)])
+    export_site(site, path := tmp_path / "site.jsonl", lambda size: None)
+    load(other_site, path)
+    export_site(other_site, path, lambda size: None)
+    assert json.loads(path.read_text().splitlines()[1]) == {"catalogue": {"item": "mug", **fields}}
+
+
+@pytest.mark.parametrize("name", ["site.csv", "site.jsonl"])
+def test_values_and_orders_survive_an_export(name, site, other_site, tmp_path):
+    events = [
+        Event("ann@example.org", "mug", "purchase", time=T, value=1.234, order="=007"),
+        Event("ann@example.org", "cup", "purchase", value=1250, order="1E5"),
+        Event("ann@example.org", "cup", "purchase", time=T + 1),
+        Event("ann@example.org", "jug", "cart", time=T + 2),
+    ]
+    ingest.record(site, ingest.check(site, events))
+    export_site(site, path := tmp_path / name, lambda size: None)
+    assert [load(other_site, path).new_events for _ in range(2)] == [4, 0]
+    assert held(other_site, "ann@example.org") == held(site, "ann@example.org")
+    records = other_site.store.histories.read("ann@example.org").records
+    assert other_site.store.orders.of(records[replay_order(records)]) == [
+        "=007",
+        None,
+        None,
+        "1E5",
+    ]
+
+
+def test_the_sites_catalogue_tells_a_page_that_looks_like_an_asset(site, write):
+    put_items(site, [ItemChange(f"{SITE}/api/getting-started")])
+    path = write(hit("/api/getting-started") + hit("/api/users"), "access.log")
+    assert load(site, path, base_url=SITE).new_events == 1

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenlink.importers import FileError, read_log
-from eigenlink.importers.cells import CHUNK
 from eigenlink.importers.formulas import guard, unguard
+from eigenlink.importers.runs import CHUNK
 
 CLEAN = "user,item,rating,time\n007,/café,4.5,1768298400\n3891637997717104548,/b,3,1767225600\n"
 EVENTS = [

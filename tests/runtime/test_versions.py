@@ -18,7 +18,9 @@ from tests.support.tools import tool
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 TEST_TOOLS = "pytest", "pytest-xdist", "hypothesis"
-FILE_READERS = "tests/importers/test_tables.py", "tests/importers/test_websites.py"
+FILE_READERS = tuple(
+    f"tests/importers/test_{kind}.py" for kind in ("tables", "websites", "containers")
+)
 # Between them, these use every dependency, and `eigenlink serve` with its workers.
 CROSS_SECTION = (
     *FILE_READERS,

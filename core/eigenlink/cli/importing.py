@@ -28,7 +28,7 @@ def _weights(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, float]:
     try:
         return {name: float(weight) for name, weight in (pair.split("=") for pair in pairs)}
     except ValueError:
-        raise click.BadParameter("write TYPE=WEIGHT, as in purchase=5") from None
+        raise click.BadParameter("write TYPE=WEIGHT, as in share=2") from None
 
 
 @click.command("import")
@@ -47,6 +47,13 @@ def _weights(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, float]:
     help="Add an event type to the site. A visit weighs 1.",
 )
 @click.option("--catalogue", is_flag=True, help="Read tables as items, not as events.")
+@click.option(
+    "--attribute",
+    "attributes",
+    multiple=True,
+    metavar="[NAME=]COLUMN",
+    help="Take a catalogue's column as an attribute. A NAME that starts with _ is private.",
+)
 @click.option("--links", is_flag=True, help="From HTML, list the outbound links, not the pages.")
 @reader_options
 @site_options
@@ -56,6 +63,7 @@ def import_files(
     dry_run: bool,
     no_refit: bool,
     catalogue: bool,
+    attributes: tuple[str, ...],
     links: bool,
     options: "ReadOptions",
     data_dir: Path,
@@ -65,15 +73,17 @@ def import_files(
 ) -> None:
     """Read events or a catalogue from files, then refit.
 
-    FILES are CSV, TSV, JSON Lines, MovieLens files, access logs, sitemaps or folders of HTML,
-    gzipped or not. Nothing is stored until all are checked, and nothing counts twice.
+    FILES are tables (CSV, JSON Lines, workbooks, Parquet), exports of shops and analytics tools,
+    product feeds, access logs, sitemaps or folders of HTML, compressed or not. Nothing is stored
+    until all are checked, and nothing counts twice.
     """
     from eigenlink.importers.reading import size_of
     from eigenlink.operations.import_files import Import
 
     # Rows are many and short-lived: by default, looking for cycles takes a third of the time.
     gc.set_threshold(100_000)
-    options = replace(options, catalogue=catalogue, links=links)
+    named = {name: column or name for name, _, column in (a.partition("=") for a in attributes)}
+    options = replace(options, catalogue=catalogue, attributes=named, links=links)
     changes = {name: value for name, value in settings.items() if value}
     outcome = fit = None
     with opened(data_dir, site_name) as (site, where), Import(site, options, changes) as run:

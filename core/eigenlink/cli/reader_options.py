@@ -16,6 +16,9 @@ _OPTIONS = [
     click.option(
         "--header", metavar="NAMES", help="Names for a file with no header, as in user,item,-,time."
     ),
+    click.option(
+        "--type", "event_type", metavar="TYPE", help="The type of the events that name none."
+    ),
     click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2026."),
     click.option(
         "--decimal-mark", type=click.Choice(["comma", "point"]), help="How to read 1,234."
@@ -41,7 +44,7 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(column: tuple[str, ...], header: str | None, **given: Any) -> None:
         from eigenlink.importers import ReadOptions
 
-        plain = ("date_order", "decimal_mark", "encoding", "base_url", "client_field")
+        plain = "event_type", "date_order", "decimal_mark", "encoding", "base_url", "client_field"
         if any("=" not in pair for pair in column):
             raise click.BadParameter("write FIELD=NAME, as in user=Visitor", param_hint="--column")
         options = ReadOptions(

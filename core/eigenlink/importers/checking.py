@@ -17,12 +17,11 @@ from eigenlink.domain.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.errors import InvalidError
 from eigenlink.importers.batches import Events
 from eigenlink.importers.cells import Cells, Values
+from eigenlink.importers.event_types import with_types
 from eigenlink.importers.jsonlines import SETTINGS, WITHHELD, Saved
 from eigenlink.importers.reading import Advance, Reader
 from eigenlink.importers.report import FileError, FileReport
 from eigenlink.models.events import Ints
-
-_VISITS = ("view", "pageview", "page_view", "click")  # as other tools call them
 
 
 class _Withheld(msgspec.Struct):
@@ -59,21 +58,34 @@ class Checker:
 
     def check(self, paths: Sequence[Path], advance: Advance) -> Iterator[Events | list[ItemChange]]:
         """The good rows, a run at a time. Ratings are let through whatever their scale."""
-        for path in paths:
-            self.reports.append(report := FileReport(str(path)))
-            values = Values(self.reader.options, report)
-            try:
-                for part in self.reader.read(path, report, advance):
-                    if isinstance(part, Saved):
-                        self._adopt(part, report)
-                    elif part.catalogue:
-                        yield self._items(values.read(part), report)
-                    else:
-                        yield self._events(values.read(part), report)
-            except InvalidError as error:
-                raise FileError(f"{path}: {error}") from error
-            except OSError as error:
-                raise FileError(f"{error.filename or path}: {error.strerror}") from error
+        with self.reader.logs.reading() as logs:
+            for path in paths:
+                self.reports.append(FileReport(str(path)))
+                try:
+                    yield from self._file(path, advance)
+                except InvalidError as error:
+                    raise FileError(f"{self.reports[-1].file}: {error}") from error
+                except OSError as error:
+                    raise FileError(f"{error.filename or path}: {error.strerror}") from error
+            for report, visits in logs.doubtful_visits(self.key_of):
+                yield self._events(visits, report)
+
+    def _file(self, path: Path, advance: Advance) -> Iterator[Events | list[ItemChange]]:
+        options, report = self.reader.options, self.reports[-1]
+        values = Values(options, report)
+        for part in self.reader.read(path, report, advance):
+            if isinstance(part, FileReport):
+                if not report.format:  # an archive has nothing to report beside its members
+                    self.reports.pop()
+                self.reports.append(report := part)
+                values = Values(options, report)
+            elif isinstance(part, Saved):
+                self._adopt(part, report)
+            elif part.catalogue:
+                yield self._items(values.read(part), report)
+            else:
+                typed = with_types(part, self.types, options.event_type, report)
+                yield self._events(values.read(typed), report)
 
     def key_of(self, item: str) -> str:
         """What all spellings of a checked item share."""
@@ -114,10 +126,7 @@ class Checker:
         self.types += [name for name in self.settings.event_weights if name not in self.types]
 
     def _events(self, cells: Cells, report: FileReport) -> Events:
-        columns = dict(cells.columns)
-        if "type" in columns or "seconds" in columns:
-            types = columns.get("type", repeat(None))
-            columns["type"] = list(map(self._type, types, columns.get("seconds", repeat(None))))
+        columns = cells.columns
         arguments = (columns.get(name, repeat(None)) for name in Event.__struct_fields__)
         any_scale = msgspec.structs.replace(self.settings, rating_scale=(-1e6, 1e6))
         batch = check_events(list(map(Event, *arguments)), any_scale, self.types)
@@ -147,13 +156,6 @@ class Checker:
             self.lowest = low if low[0] < self.lowest[0] else self.lowest
             self.highest = high if high[0] > self.highest[0] else self.highest
 
-    def _type(self, name: str | None, seconds: float | None) -> str | None:
-        if name is None:
-            return None if seconds is None else "dwell"
-        if name in self.types:
-            return name
-        return "visit" if name.lower() in _VISITS else name.lower()
-
     def _items(self, cells: Cells, report: FileReport) -> list[ItemChange]:
         # Listing a page overrides exclude_patterns, which only the owner's own list should do.
         patterns = self.settings.exclude_patterns if cells.found else ()
@@ -164,7 +166,7 @@ class Checker:
             fields = zip(cells.columns, row, strict=True)
             change = ItemChange(**{name: value for name, value in fields if value is not None})
             try:
-                item, _ = change.checked()
+                item, checked = change.checked()
             except InvalidError as error:
                 report.skip(line, str(error))
                 continue
@@ -172,9 +174,10 @@ class Checker:
                 report.skip(line, "matches the site's exclude_patterns")
             else:
                 changes.append(change)
+                self.reader.logs.vouch_for(checked.get("url") or item)
         report.items += len(changes)
         return changes
 
     def gone_pages(self) -> list[str]:
         """The pages whose latest answer in the logs is 404, 410 or a permanent redirect."""
-        return self.reader.gone.urls(self.key_of)
+        return self.reader.logs.gone.urls(self.key_of)

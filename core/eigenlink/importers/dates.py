@@ -33,6 +33,20 @@ def as_they_are(cells: Sequence[Any]) -> Sequence[Any] | None:
     return None if any(map(str.isdigit, cells)) else cells
 
 
+def in_milliseconds(cell: Any) -> Any:
+    """Unix microseconds and nanoseconds as milliseconds, and any other cell as it is."""
+    if type(cell) in (int, float) and 1e14 <= cell < 1e19:
+        return cell / (1e3 if cell < 1e17 else 1e6)
+    return cell
+
+
+def with_day(day: object, time: object) -> object:
+    """One time from two cells, where the second may hold just the time of day."""
+    if isinstance(day, str) and isinstance(time, str | None) and (not time or ":" in time[:3]):
+        return f"{day} {time or ''}".strip()
+    return time
+
+
 def from_spreadsheet(cells: Sequence[Any]) -> list[float | None] | None:
     """Unix times, where every cell is a day of 1980 to 2099 as a spreadsheet counts them."""
     try:
@@ -63,7 +77,7 @@ class Dates:
         if _COMPACT.fullmatch(text):
             text = f"{text[:4]}-{text[4:6]}-{text[6:8]}T{text[8:] or '00'}"
         if _NUMBER.fullmatch(text):
-            return float(text.replace(",", "."))
+            return float(in_milliseconds(float(text.replace(",", "."))))
         try:
             return datetime.fromisoformat(text).isoformat()
         except ValueError:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import compress, islice
 
-from eigenlink.importers.cells import CHUNK, Cells
-from eigenlink.importers.columns import find_layout
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.report import FileReport
+from eigenlink.importers.runs import CHUNK, Run
 from eigenlink.importers.source import TextFile
 from eigenlink.importers.table import Numbered, by_column
 
@@ -40,10 +39,9 @@ def movielens_shape(source: TextFile) -> tuple[str, list[str]] | None:
 
 def read_movielens(
     source: TextFile, separator: str, names: list[str], report: FileReport
-) -> Iterator[Cells]:
+) -> Iterator[Run]:
     report.format = "MovieLens"
-    layout = find_layout(names, ReadOptions())
-    yield from by_column(_records(source.lines(), separator), names, layout, report)
+    return by_column(_records(source.lines(), separator), names, ReadOptions(), report)
 
 
 def _records(text: Iterator[str], separator: str) -> Iterator[Numbered]:

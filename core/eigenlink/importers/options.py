@@ -13,8 +13,10 @@ class ReadOptions:
     """Each is the command-line option of the same name."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # field -> its name in the file
+    attributes: Mapping[str, str] = field(default_factory=dict)  # likewise
     header: tuple[str, ...] = ()  # names for a file that has none
     catalogue: bool = False
+    event_type: str | None = None  # --type
     encoding: str | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     decimal_mark: Literal["comma", "point"] | None = None

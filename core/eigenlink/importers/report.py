@@ -7,7 +7,8 @@ from eigenlink.errors import InvalidError
 
 SHOWN_LINES = 5
 MOST_CAUSES = 50
-_VALUES = re.compile(r"""'.*'|".*"|-?\d[\d.e+]*""")
+# An unknown type is no mere value: each needs a remedy of its own.
+_VALUES = re.compile(r"""^(type '.*')|'.*'|".*"|-?\d[\d.e+]*""")
 
 
 class FileError(InvalidError):
@@ -38,7 +39,7 @@ class FileReport:
 
     def skip(self, line: int | str, cause: str) -> None:
         # Causes that differ only in the value they quote are one kind, so the report stays short.
-        kind = cause if cause in self.skipped else _VALUES.sub("", cause)
+        kind = cause if cause in self.skipped else _VALUES.sub(r"\1", cause)
         if kind not in self.skipped:
             if len(self.skipped) >= MOST_CAUSES:
                 kind = cause = "other causes"

@@ -1,16 +1,17 @@
-"""A file, gzipped or not, as a stream of text whose beginning can be looked at first."""
+"""A file, compressed or not, as a stream of text whose beginning can be looked at first."""
 
 import csv
-import gzip
 import io
-import zlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import IO, Any
 
 import chardet
+from xopen import xopen
 
 from eigenlink.importers.report import FileError
 
@@ -18,6 +19,7 @@ HEAD_BYTES = 1 << 20
 LONGEST_LINE = 1 << 22
 # What spreadsheets write. Among more code pages than these, detection misreads short files.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1a]")
 
 csv.field_size_limit(LONGEST_LINE)
 
@@ -31,7 +33,7 @@ class TextFile:
 
     @property
     def name(self) -> str:
-        return self.path.name.lower().removesuffix(".gz")
+        return re.sub(r"\.(gz|bz2|xz|zst)$", "", self.path.name.lower())
 
     @property
     def first_line(self) -> str:
@@ -60,23 +62,44 @@ class TextFile:
 
 
 @contextmanager
-def open_source(path: Path, file: io.RawIOBase, encoding: str | None) -> Iterator[TextFile]:
+def open_source(
+    path: Path, file: io.RawIOBase | IO[bytes], encoding: str | None
+) -> Iterator[TextFile]:
     """Read `file`, which was opened from `path`. Faults in its bytes become `FileError`."""
     try:
-        stream = io.BufferedReader(file, HEAD_BYTES)
-        if stream.peek().startswith(b"\x1f\x8b"):
-            stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), HEAD_BYTES)  # type: ignore[arg-type]
+        unpacked = xopen(io.BufferedReader(_Guarded(file), HEAD_BYTES), "rb", threads=0)
+        stream: io.BufferedReader[io.RawIOBase] = io.BufferedReader(_Guarded(unpacked), HEAD_BYTES)
         head = stream.peek()
-        if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise FileError("this is a workbook or an archive: save it as CSV, or unpack it")
         encoding = encoding or _encoding(head)
-        yield TextFile(path, stream, encoding, head.decode(encoding, "replace"))
+        text = head.decode(encoding, "replace")
+        if len(_CONTROL.findall(text[:1000].lstrip("\0"))) > len(text[:1000]) / 20:
+            raise FileError(
+                "this is not text: unpack it if it is an archive or lies in one, save it as CSV, "
+                "or name its --encoding"
+            )
+        yield TextFile(path, stream, encoding, text)
     except UnicodeError as error:
         raise FileError(
             f"the text is not all {encoding}: name its encoding, as in --encoding cp1252"
         ) from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise FileError(f"the gzip file is cut off or damaged: {error}") from error
+
+
+class _Guarded(io.RawIOBase):
+    """A stream whose faults are `FileError`, since each decompressor has exceptions of its own."""
+
+    def __init__(self, file: Any) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._file.readinto(buffer))
+        except FileError:
+            raise
+        except Exception as error:
+            raise FileError(f"the file is cut off or damaged: {error}") from error
 
 
 def _encoding(head: bytes) -> str:

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, islice
 
-from eigenlink.importers.cells import CHUNK, Cells
-from eigenlink.importers.columns import Layout, find_layout
 from eigenlink.importers.formulas import unguard
+from eigenlink.importers.interpreting import find_meaning
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.report import FileError, FileReport
+from eigenlink.importers.runs import CHUNK, Record, Run
 from eigenlink.importers.source import TextFile
 
 SEPARATORS = {",": "CSV", ";": "CSV", "\t": "TSV", "|": "CSV", " ": "table"}
@@ -21,57 +22,65 @@ _FOOTER = re.compile(r"```|(grand )?(total|sum)s?:?,[\d.,\s]*", re.IGNORECASE)
 Numbered = tuple[Sequence[int], list[list[str]]]  # rows, and the line on which each starts
 
 
-def read_table(source: TextFile, options: ReadOptions, report: FileReport) -> Iterator[Cells]:
+@dataclass(frozen=True)
+class _TextRun:
+    names: Sequence[str]
+    lines: Sequence[int]
+    columns: list[tuple[str, ...]]
+
+    def column(self, name: str) -> Sequence[str]:
+        cells = list(map(str.strip, self.columns[self.names.index(name)]))
+        return list(map(unguard, cells)) if "'" in "".join(cells) else cells
+
+    def records(self) -> Iterable[Record]:
+        rows = zip(*map(self.column, self.names), strict=True)
+        return (dict(zip(self.names, row, strict=True)) for row in rows)
+
+
+def read_table(source: TextFile, options: ReadOptions, report: FileReport) -> Iterator[Run]:
     top = list(islice(io.StringIO(source.head, newline=""), TITLE_LINES))
     if options.header:
         start, names = 0, list(options.header)
         separator = max(SEPARATORS, key=lambda s: sum(len(_split(x, s)) == len(names) for x in top))
     else:
-        start, separator, names = _find_header(top, options)
+        separators = [max(",;\t|", key=lambda each: len(_split(line, each))) for line in top]
+        start, names = find_header(list(map(_split, top, separators)), options)
+        separator = separators[start - 1]
     report.format = SEPARATORS[separator]
     rows = _records(islice(source.lines(), start, None), separator, start, report)
-    yield from by_column(rows, names, find_layout(names, options), report)
+    return by_column(rows, names, options, report)
 
 
 def by_column(
-    chunks: Iterable[Numbered], names: list[str], layout: Layout, report: FileReport
-) -> Iterator[Cells]:
-    """The fields' columns of rows whose cells have these names."""
-    if unused := layout.unused(names):
-        report.note(f"columns not used: {', '.join(unused)}")
+    chunks: Iterable[Numbered], names: list[str], options: ReadOptions, report: FileReport
+) -> Iterator[Run]:
+    """Runs of the rows whose cells have these names."""
+    is_catalogue = find_meaning(names, options).catalogue
     for lines, rows in chunks:
         # In a catalogue, this would pass for an item.
-        if layout.catalogue and rows and _FOOTER.fullmatch(",".join(rows[-1])):
+        if is_catalogue and rows and _FOOTER.fullmatch(",".join(rows[-1])):
             report.skip(lines[-1], "a footer, not an item")
             lines, rows = lines[:-1], rows[:-1]
         first = next(iter(zip(*rows, strict=False)), [""])
         if set(map(len, rows)) != {len(names)} or not all(map(str.strip, first)):
             lines, rows = _squared(lines, rows, len(names), report)
-        if not rows:
-            continue
-        table = list(zip(*rows, strict=True))
-        columns = {field: _text(table[names.index(name)]) for field, name in layout.names.items()}
-        if layout.date:
-            days = _text(table[names.index(layout.date)])
-            columns["time"] = list(map(_with_day, days, columns["time"]))
-        yield Cells(layout.catalogue, columns, lines)
+        if rows:
+            yield _TextRun(names, lines, list(zip(*rows, strict=True)))
 
 
-def _find_header(top: list[str], options: ReadOptions) -> tuple[int, str, list[str]]:
-    """The first line that names the needed columns: its number, its separator and the names."""
+def find_header(top: list[list[str]], options: ReadOptions) -> tuple[int, list[str]]:
+    """The first row that names the needed columns, and its number."""
     widest: list[str] = []
-    for number, line in enumerate(top, 1):
-        separator = max(",;\t|", key=lambda each: len(_split(line, each)))
-        names = _split(line, separator)
+    for number, names in enumerate(top, 1):
         try:
-            find_layout(names, options)
+            find_meaning(names, options)
         except FileError:
             widest = max(widest, names, key=lambda cells: len(list(filter(None, cells))))
             continue
         # One word alone may be a title, such as "Product", above a wider table.
-        if len(list(filter(None, names))) > 1 or not any(re.search("[,;\t|]", x) for x in top):
-            return number, separator, names
-    find_layout(widest, options)  # says what the likeliest header lacks
+        if len(list(filter(None, names))) > 1 or all(len(row) <= 1 for row in top):
+            return number, names
+    find_meaning(widest, options)  # says what the likeliest header lacks
     raise FileError(f"no header in the first {TITLE_LINES} lines: pass --header user,item,...")
 
 
@@ -117,12 +126,3 @@ def _squared(
             kept_lines.append(line)
             kept.append(row[:width] + [""] * (width - len(row)))
     return kept_lines, kept
-
-
-def _text(column: Sequence[str]) -> list[str]:
-    cells = list(map(str.strip, column))
-    return list(map(unguard, cells)) if "'" in "".join(cells) else cells
-
-
-def _with_day(day: str, time: str) -> str:
-    return f"{day} {time}".strip() if not time or ":" in time[:3] else time

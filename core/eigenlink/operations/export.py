@@ -17,11 +17,11 @@ from eigenlink.domain.items import Entry
 from eigenlink.domain.records import RECORD, Records, millis_of, replay_order
 from eigenlink.domain.settings import BUILT_IN_WEIGHTS
 from eigenlink.domain.times import as_seconds
-from eigenlink.importers.cells import CHUNK
 from eigenlink.importers.formulas import guard
 from eigenlink.importers.jsonlines import CATALOGUE, SETTINGS, SOURCED, WITHHELD
 from eigenlink.importers.reading import Advance
 from eigenlink.importers.report import FileError
+from eigenlink.importers.runs import CHUNK
 from eigenlink.models.events import Ints
 from eigenlink.operations.confirm import Confirmations
 from eigenlink.replica import SiteReplica

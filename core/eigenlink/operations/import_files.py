@@ -4,10 +4,8 @@ Checked rows wait in a temporary file. So memory stays flat, a pipe is read once
 file's last line leaves the site as it was.
 """
 
-import pickle
-import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -24,6 +22,7 @@ from eigenlink.importers.checking import Checker
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.reading import Advance, Reader
 from eigenlink.importers.report import FileError, FileReport
+from eigenlink.importers.spool import Spool
 from eigenlink.operations.edit_items import delete_item, put_items, withhold_item
 from eigenlink.operations.import_undated import new_exported, new_undated
 from eigenlink.operations.ingest import record
@@ -58,12 +57,12 @@ class Import(ExitStack):
         self._site = site
         site.sync()
         self._checker = Checker(
-            Reader(options, site.signer.secret),
+            Reader(options, site.signer.secret, self._is_listed),
             site.settings,
             settings,
             is_new=not len(site.catalogue),
         )
-        self._first, self._last = (_Spool(self) for _ in range(2))
+        self._first, self._last = (Spool[Events | list[ItemChange]](self) for _ in range(2))
 
     @property
     def reports(self) -> list[FileReport]:
@@ -74,10 +73,15 @@ class Import(ExitStack):
         for part in self._checker.check(paths, advance):
             if isinstance(part, Events):
                 # Undated rows go last, to find in place every dated rating that outranks them.
-                self._first.add(part.take(~part.timeless))
-                self._last.add(part.take(part.timeless))
-            else:
+                for spool, rows in (self._first, ~part.timeless), (self._last, part.timeless):
+                    if rows.any():
+                        spool.add(part.take(rows))
+            elif part:
                 self._first.add(part)
+
+    def _is_listed(self, page: str) -> bool:
+        number = self._site.catalogue.number(page)
+        return number is not None and bool(self._site.catalogue.entry(number).listed)
 
     def check_scale(self) -> None:
         (low, high), checker = self._checker.settings.rating_scale, self._checker
@@ -152,20 +156,3 @@ class Import(ExitStack):
                 delete_item(site, item)
             else:
                 withhold_item(site, item, "hidden" if reason == "hidden" else "unverified")
-
-
-class _Spool:
-    """A queue on disk, in a file that has no name and so goes with the process."""
-
-    def __init__(self, owner: ExitStack) -> None:
-        self._file = owner.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        self._count = 0
-
-    def add(self, part: Events | list[ItemChange]) -> None:
-        if part.size if isinstance(part, Events) else part:
-            pickle.dump(part, self._file)
-            self._count += 1
-
-    def __iter__(self) -> Iterator[Events | list[ItemChange]]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
