@@ -24,6 +24,8 @@ def workbook(**sheets):
     """An .xlsx file whose sheets start at B2."""
 
     def cell(place, value):
+        if value == "#N/A":
+            return f'<c r="{place}" t="e"><v>{value}</v></c>'
         if isinstance(value, str):
             return f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
         if isinstance(value, datetime):
@@ -79,10 +81,10 @@ def test_each_member_of_an_archive_is_a_file_of_its_own(write, read):
 
 def test_a_workbook_reads_as_its_sheets_would_in_csv(write, read):
     header = ["User", "Item", "Rating", "Time"]
-    rows = [["Ratings"], header, ["007", 12, 4.5, datetime(2026, 1, 13, 10)], ["b", 3, "many"]]
+    rows = [["Ratings"], header, ["007", 12, 4.5, datetime(2026, 1, 13, 10)], ["b", 3, "#N/A"]]
     reading = read(write(workbook(Notes=[["Made by", "Ann"]], Data=rows), "download"))
     assert reading.events == [("007", "12", "rating", 4.5, 1768298400)]
-    assert reading.skipped == {"rating 'many' is not a number": [5]}
+    assert reading.skipped == {"rating '#N/A' is not a number": [5]}
     assert "sheet 'Notes' can't be read" in reading.notes
     with pytest.raises(FileError, match="sheet 'Notes' can't be read: no user or item column"):
         read(write(workbook(Notes=[["Made by", "Ann"]])))

@@ -76,6 +76,18 @@ def test_shopify_variants_inherit_from_their_product(write, read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("published", "hidden"), [("1.0", False), ("WAHR", False), ("-1.0", True), ("(1)", True)]
+)
+def test_only_a_plain_yes_is_published(published, hidden, write, read):
+    assert read(write(WOO.replace("Jug,-1", f"Jug,{published}"))).by_id["3"]["hidden"] == hidden
+
+
+def test_a_variant_that_sorting_has_parted_from_its_product_is_reported(write, read):
+    reading = read(write(SHOPIFY + "tee,,,,,,,,XL,tee-xl,,,,21,,,,\n"))
+    assert ("tee-xl" in reading.by_id, list(reading.skipped.values())) == (False, [[6]])
+
+
 def test_woocommerce_variations_find_their_parent_anywhere(write, read):
     items = read(write(WOO), base_url=SITE).by_id
     assert items["cap-red"] == {

@@ -74,6 +74,8 @@ def test_a_file_with_no_header(separator, write, read):
     "spelling",
     [
         "1768316405000",
+        "1768316405000000",
+        "1,768,316,405",
         "2026-01-13 15:00:05",
         "2026-01-13T10:00:05-05:00",
         "2026-01-13 15:00:05 UTC",
@@ -129,6 +131,7 @@ def test_an_ambiguous_number(write, read):
     [
         ("a,b,4,81", "before 1980"),
         ("a,b,4,01:21.7", "time '01:21.7' is not a date"),
+        (f"a,b,4,2026-01-13 12:{'9' * 30}:00", "is not a date"),
         ("a,b,4,March 2026", "is not a date"),
         ("a,b,4,2026-01-13 10:00 CST", "zone"),
         ("a,b,4,2099-01-01", "more than a day ahead"),

@@ -34,9 +34,10 @@ _OPTIONAL: dict[str, Any] = {
     **dict.fromkeys(("currency", "brand", "category"), str | int | list[str] | None),
     "attributes": dict[str, Any] | None,
 }
-_FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "0"), False
-)
+# A spreadsheet writes TRUE and FALSE in its own language.
+_YES = "true yes y t 1 wahr vrai verdadero verdadeiro vero waar"
+_NO = "false no n f 0 falsch faux falso onwaar"
+FLAGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _STOCK = dict.fromkeys(
     ("instock", "available", "limitedavailability", "preorder", "backorder", "onbackorder"), True
 ) | dict.fromkeys(("outofstock", "soldout", "unavailable", "discontinued"), False)
@@ -172,7 +173,7 @@ class Values:
         if not self.options.base_url:
             return items
         origin = origin_of(self.options.base_url)
-        return [origin + each if type(each) is str and each[:1] == "/" else each for each in items]
+        return [origin + each if str(each).startswith("/") else each for each in items]
 
     def _url(self, text: str) -> str:
         if not is_page(text.lower()):
@@ -228,9 +229,9 @@ def _check_type(field: str, kind: Any, column: Sequence[Any], faults: dict[int, 
 
 
 def _flag(text: str) -> bool:
-    if text.lower() not in _FLAGS:
+    if (flag := FLAGS.get(text.lower().removesuffix(".0"))) is None:
         raise ValueError("is not true or false")
-    return _FLAGS[text.lower()]
+    return flag
 
 
 def _availability(text: str) -> bool:

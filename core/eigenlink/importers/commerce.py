@@ -11,7 +11,7 @@ from eigenlink.importers.runs import Record
 
 ATTRIBUTE = "attributes."  # starts the field of a column that the owner has named as an attribute
 MONEY = ("price", "sale_price", "cost", "value", "unit_price", "discount")
-_CURRENCY = re.compile(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
+_CURRENCY = re.compile(r"(?<=\d)\s*([A-Z]{3})$|^([A-Z]{3})\s*\d")
 
 _ATTRIBUTES = {"currency": "currency", "brand": "brand", "category": "category"}
 _PRIVATE = {"cost": "_cost", "stock": "_stock"}
@@ -46,7 +46,7 @@ def with_line_values(columns: Columns) -> Columns:
 def currency_of(price: object) -> str | None:
     """The code in a price such as 15.00 USD."""
     found = _CURRENCY.search(price) if isinstance(price, str) else None
-    return found[0] if found and any(map(str.isdigit, found.string)) else None
+    return (found[1] or found[2]) if found else None
 
 
 def _attributes(row: Record) -> Record:

@@ -12,6 +12,7 @@ from eigenlink.importers.report import AmbiguousError
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 _COMPACT = re.compile(r"(19|20)\d{6}(\d{6})?")  # 20260304 and 20260304101500
+_GROUPED = re.compile(r"\d{1,3}([,.\s]\d{3}){3,}")  # a Unix time that a spreadsheet has formatted
 _DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _CLOCK = re.compile(r"(?:(?<=/\d{4}):|(?<![\d:+/-]))(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 # JavaScript's "GMT+0100 (CET)", whose sign dateutil would turn round.
@@ -76,6 +77,8 @@ class Dates:
     def respell(self, text: str) -> float | str:
         if _COMPACT.fullmatch(text):
             text = f"{text[:4]}-{text[4:6]}-{text[6:8]}T{text[8:] or '00'}"
+        if _GROUPED.fullmatch(text):
+            text = re.sub(r"\D", "", text)
         if _NUMBER.fullmatch(text):
             return float(in_milliseconds(float(text.replace(",", "."))))
         try:
@@ -84,7 +87,7 @@ class Dates:
             pass
         try:
             return parse_written(_DAY_AND_MONTH.sub(self._year_first, text[:100])).isoformat()
-        except (ValueError, OverflowError) as error:
+        except (ValueError, ArithmeticError) as error:
             raise ValueError("is not a date, or has a zone that is not UTC or an offset") from error
 
     def _year_first(self, found: re.Match[str]) -> str:

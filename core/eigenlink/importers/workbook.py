@@ -20,11 +20,13 @@ def sheets(file: IO[bytes]) -> Iterator[tuple[str, Rows]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(file)
         for about in book.sheets_metadata:
-            is_shown = about.visible == SheetVisibleEnum.Visible
-            if is_shown and (sheet := book.get_sheet_by_name(about.name)).height:
-                yield about.name, (list(map(_text, row)) for row in sheet.iter_rows())
+            if about.visible != SheetVisibleEnum.Visible:
+                continue
+            if (sheet := book.get_sheet_by_name(about.name, load_merged_cells=False)).height:
+                rows = sheet.iter_rows(preserve_errors=True)
+                yield about.name, (list(map(_text, row)) for row in rows)
     except CalamineError as error:
         raise FileError(f"this workbook can't be read ({error}): save it as CSV") from error
 
@@ -41,4 +43,4 @@ def _text(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         # A number this long has lost its last digits, and is written so that this is noticed.
         return str(int(cell)) if abs(cell) < 2**53 else f"{cell:.14E}"
-    return str(cell).strip()
+    return str(getattr(cell, "value", cell)).strip()  # an error has a value, such as #N/A

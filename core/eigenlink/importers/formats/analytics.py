@@ -6,7 +6,7 @@ from functools import partial
 from eigenlink.domain.ids import origin_of, site_of
 from eigenlink.importers.columns import EVENT_NAMES, IDS, URLS
 from eigenlink.importers.event_types import USUAL_TYPES
-from eigenlink.importers.formats.format import Format, Rows, Setting, text_of
+from eigenlink.importers.formats.format import Format, Rows, Setting, code_of, text_of
 from eigenlink.importers.report import FileError
 from eigenlink.importers.runs import Record, plain
 
@@ -32,7 +32,7 @@ def refuse_totals(names: Sequence[str]) -> None:
 
 def _events(types: Mapping[str, str], rows: Rows, setting: Setting) -> Rows:
     for line, row in rows:
-        name, page = text_of(row, "type"), _page(row, setting.options.base_url)
+        name, page = code_of(row, "type"), _page(row, setting.options.base_url)
         row["type"] = types.get(name, name)
         row["user"] = setting.pseudonyms.of_user(row.get("user"))
         if row.get("item") is not None:

@@ -105,6 +105,11 @@ def _first(record: Record, keys: list[str]) -> object:
     return None
 
 
+def code_of(row: Record, field: str) -> str:
+    """A cell that is often a whole number, which a data frame with gaps writes as 7.0."""
+    return text_of(row, field).removesuffix(".0")
+
+
 def text_of(row: Record, field: str) -> str:
     """A cell as text, since JSON and Parquet may bring a number where CSV brings digits."""
     return "" if row.get(field) is None else str(row[field])

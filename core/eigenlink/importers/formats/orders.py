@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from eigenlink.importers.columns import EVENT_NAMES
-from eigenlink.importers.formats.format import Format, Rows, Setting, text_of
+from eigenlink.importers.formats.format import Format, Rows, Setting, code_of, text_of
 from eigenlink.importers.runs import Record, plain
 
 _ORDER = "ordernumber orderid orderno order incrementid"
@@ -45,7 +45,7 @@ def _purchases(rows: Rows, setting: Setting) -> Rows:
         if row["cancelled"] or _NO_SALE.fullmatch(plain(text_of(row, "status"))):
             setting.report.skip(line, "an order that was cancelled, refunded or never paid")
             continue
-        order = text_of(row, "order")
+        order = code_of(row, "order")
         buyer = _first_id(row, "user", "email") or (order and f"guest-{order}")
         shared = {"user": setting.pseudonyms.of_user(buyer), "type": "purchase", "order": order}
         for entry in _unpacked(row):
@@ -58,7 +58,7 @@ def _purchases(rows: Rows, setting: Setting) -> Rows:
 
 def _first_id(row: Record, *fields: str) -> str:
     """WooCommerce writes 0 for a guest, and for a product that is no variation."""
-    return next((id for field in fields if (id := text_of(row, field)) not in ("", "0")), "")
+    return next((id for field in fields if (id := code_of(row, field)) not in ("", "0")), "")
 
 
 def _unpacked(row: Record) -> list[Record]:

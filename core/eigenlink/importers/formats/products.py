@@ -1,11 +1,14 @@
 """Shops' products. Each variant is an item, in a group with the others."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 
+from eigenlink.importers.cells import FLAGS
+from eigenlink.importers.columns import EVENT_NAMES
 from eigenlink.importers.commerce import ATTRIBUTE, currency_of
-from eigenlink.importers.formats.format import Format, Rows, Setting, text_of
+from eigenlink.importers.formats.format import Format, Rows, Setting, code_of, text_of
 from eigenlink.importers.html_text import plain_text
 from eigenlink.importers.runs import Record, plain
 
@@ -49,15 +52,21 @@ def _options(row: Record, numbers: range) -> Record:
     """What tells variants apart, such as their size. What the shop doesn't show stays private."""
     options: Record = {}
     for number in numbers:
-        name = re.sub(r"[\W_]+", "_", text_of(row, f"option{number}").lower()).strip("_")
+        label = unicodedata.normalize("NFKC", _word(row, f"option{number}"))
+        name = re.sub(r"[\W_]+", "_", label).strip("_")
         if name and name != "price" and (values := _listed(row, f"choice{number}")):
-            prefix = "_" if text_of(row, f"shown{number}") == "0" else ""
+            prefix = "" if _is_shown(row, f"shown{number}") else "_"
             options[prefix + name] = values if len(values) > 1 else values[0]
     return options
 
 
 def _word(row: Record, field: str) -> str:
-    return text_of(row, field).lower()
+    return code_of(row, field).lower()
+
+
+def _is_shown(row: Record, field: str) -> bool:
+    """Shops have many codes for what is withheld, so only a plain yes, or no word, counts."""
+    return FLAGS.get(_word(row, field) or "yes", False)
 
 
 def _shopify(rows: Rows, setting: Setting) -> Rows:
@@ -67,10 +76,14 @@ def _shopify(rows: Rows, setting: Setting) -> Rows:
     names = [f"option{number}" for number in _SHOPIFY_OPTIONS]
     for handle, group in groupby(rows, lambda numbered: text_of(numbered[1], "handle")):
         (line, parent), *others = group
+        if parent.get("title") is None:  # nothing would say whether it is a draft
+            for number in (line, *(number for number, _ in others)):
+                setting.report.skip(number, "not below its product's first row: export it again")
+            continue
         variants = [(line, parent)]
         variants += [(n, r) for n, r in others if any(map(r.get, ("item", "price", "choice1")))]
         is_draft = _word(parent, "status") in ("draft", "archived", "unlisted")
-        hidden = is_draft or _word(parent, "published") in ("false", "0", "no")
+        hidden = is_draft or not _is_shown(parent, "published")
         for line, own in variants:
             row = _inheriting(own, parent, [*_INHERITED, *names, *filter(_is_named, parent)])
             options = _options(row, _SHOPIFY_OPTIONS)
@@ -99,9 +112,8 @@ def _woocommerce(rows: Rows, setting: Setting) -> Rows:
     parents: dict[str, Record] = {}  # by the names that variations know them by
     waiting = []
     for line, row in rows:
-        id, kind = text_of(row, "id"), _word(row, "kind")
-        is_draft = _word(row, "published") in ("0", "-1", "2", "false")
-        row["hidden"] = is_draft or _word(row, "visibility") == "hidden"
+        id, kind = code_of(row, "id"), _word(row, "kind")
+        row["hidden"] = not _is_shown(row, "published") or _word(row, "visibility") == "hidden"
         row["item"] = text_of(row, "item") or id
         for field in ("summary", "text"):
             row[field] = text_of(row, field).replace("\\n", " ") or None
@@ -168,7 +180,7 @@ SHOPIFY = Format(
 WOOCOMMERCE = Format(
     "WooCommerce products",
     "type sku name published|visibilityincatalog|visibilityincatalogue "
-    "images|regularprice|categories|parent|instock",
+    "images|regularprice|shortdescription|instock",
     {
         "id": "id",
         "item": "sku",
@@ -222,5 +234,6 @@ MERCHANT = Format(
     },
     _merchant,
     catalogue=True,
+    unless=EVENT_NAMES["user"],
 )
 FORMATS = (SHOPIFY, WOOCOMMERCE, MERCHANT)

@@ -120,7 +120,10 @@ def read_requests(
                 continue
             method, target = method_and_target(row.get("request") or "")
             if not target.startswith(("/", "http")):
-                method, target = row.get("method") or "GET", row.get("target") or ""
+                method, target = (
+                    (row.get("method") or "GET").strip().upper(),
+                    row.get("target") or "",
+                )
             if row.get("query") and "?" not in target:
                 target += f"?{row['query'].lstrip('?')}"
             host = row.get("host") or ""
@@ -130,7 +133,7 @@ def read_requests(
                 time,
                 method,
                 target,
-                row.get("status", "200") or "",
+                (row.get("status", "200") or "").removesuffix(".0"),
                 _unescaped(row["agent"] or "") if "agent" in row else None,
                 None if host.endswith(".cloudfront.net") else host,  # a CDN's name for any site
                 row.get("referrer"),

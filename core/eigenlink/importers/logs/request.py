@@ -1,12 +1,14 @@
 """One line of an access log, whichever server wrote it."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+import msgspec
 
 _PORT = re.compile(r"\[(.*)](?::\d+)?|([^:]*):\d+")
 
 
-class LoggedRequest(NamedTuple):
+class LoggedRequest(msgspec.Struct, gc=False):
     line: int
     client: str
     time: float  # Unix seconds
@@ -19,11 +21,13 @@ class LoggedRequest(NamedTuple):
     content_type: str | None = None
 
 
+@lru_cache(maxsize=1 << 12)
 def method_and_target(request_line: str) -> tuple[str, str]:
     method, _, rest = request_line.partition(" ")
     return method, rest.partition(" HTTP/")[0]
 
 
+@lru_cache(maxsize=1 << 12)
 def address_in(field: str) -> str | None:
     """The first of a list of addresses, without its port. None where the field is empty."""
     address = field.strip('"').partition(",")[0].strip()

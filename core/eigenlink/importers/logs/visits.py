@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
+import msgspec
 from crawlerdetect import CrawlerDetect
 
 from eigenlink.domain.ids import item_id, origin_of, path_of, shown
@@ -27,7 +28,7 @@ _ABSOLUTE = re.compile(r"https?://([^/?]*)/?(.*)", re.DOTALL)
 _ESCAPED_BYTE = re.compile(r"\\x(?=[\dA-Fa-f]{2})")
 
 
-class _Answer(NamedTuple):
+class _Answer(msgspec.Struct, gc=False):
     """What a URL answered. It was a visit if there is no `cause` against that."""
 
     line: int
@@ -41,8 +42,7 @@ class _Answer(NamedTuple):
 class Logs:
     """The logs of one command."""
 
-    # Answers from doubtful URLs, by the log's place in `_reports`. Plain tuples are stored faster.
-    _doubtful: Spool[tuple[int, list[tuple[object, ...]]]]
+    _doubtful: Spool[tuple[int, list[_Answer]]]  # with the log's place in `_reports`
 
     def __init__(
         self, options: ReadOptions, pseudonyms: Pseudonyms, is_listed: Callable[[str], bool]
@@ -50,7 +50,7 @@ class Logs:
         self.gone = GonePages()
         self._origin = origin_of(options.base_url) if options.base_url else ""
         self._host = _host(self._origin.partition("//")[2])
-        self._pseudonyms, self._is_listed = pseudonyms, is_listed
+        self._visitor, self._is_listed = lru_cache(1 << 12)(pseudonyms.of_visitor), is_listed
         self._reports: list[FileReport] = []
         self._vouched: set[str] = set()  # pages that look like assets
 
@@ -83,7 +83,7 @@ class Logs:
                     if found[1] is Resource.PAGE and not answer.cause:
                         traffic.see(request.client)
             if doubtful := answers[Resource.DOUBTFUL]:
-                self._doubtful.add((len(self._reports) - 1, list(map(tuple, doubtful))))
+                self._doubtful.add((len(self._reports) - 1, doubtful))
             yield from self._counted(answers[Resource.PAGE], report)
         if other_host and not traffic.total:
             report.note(f"this log has requests to {shown(other_host)}: is --base-url right?")
@@ -101,7 +101,7 @@ class Logs:
         is_page = lru_cache(1 << 14)(lambda url: key_of(url) in vouched or self._is_listed(url))
         for log, rows in self._doubtful:
             report, answers = self._reports[log], []
-            for answer in map(_Answer._make, rows):
+            for answer in rows:
                 if is_page(answer.url):
                     answers.append(answer)
                 else:
@@ -132,7 +132,7 @@ class Logs:
         elif request.agent is not None and _is_bot(request.agent):
             cause = "a bot"
         else:
-            visitor = self._pseudonyms.of_visitor(request.client, request.agent)
+            visitor = self._visitor(request.client, request.agent)
             if request.agent is None:
                 report.note("this log has no user agents, so bots can't be told from people")
         return _Answer(request.line, url, request.status, request.time, visitor, cause)
@@ -144,7 +144,9 @@ class Logs:
             if answer.cause:
                 report.skip(answer.line, answer.cause)
         if visits := [answer for answer in answers if not answer.cause]:
-            lines, items, _, times, users, _ = zip(*visits, strict=True)
+            lines, items, _, times, users, _ = zip(
+                *map(msgspec.structs.astuple, visits), strict=True
+            )
             yield Cells(False, {"user": users, "item": items, "time": times}, lines)
 
 
