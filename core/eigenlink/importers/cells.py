@@ -173,7 +173,7 @@ class Values:
         if not self.options.base_url:
             return items
         origin = origin_of(self.options.base_url)
-        return [origin + each if str(each).startswith("/") else each for each in items]
+        return [origin + each if type(each) is str and each[:1] == "/" else each for each in items]
 
     def _url(self, text: str) -> str:
         if not is_page(text.lower()):
