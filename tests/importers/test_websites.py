@@ -189,3 +189,52 @@ def test_a_sitemap_is_read_to_its_end_after_a_long_tag_or_comment(long, write, r
     middle = long.format("x\n" * 5000).replace("/long", f"{SITE}/long")
     path = write(f"<urlset>\n{urls[0]}{middle}\n{''.join(urls[1:])}</urlset>", "sitemap.xml")
     assert {row["item"] for row in read(path).items} >= {f"{SITE}/{n}" for n in range(5)}
+
+
+FEEDS = {
+    "rss.xml": f"<rss><channel><item><title>Rye &amp; oats</title><link>{SITE}/rye</link>"
+    "<description>&lt;p&gt;Café&lt;/p&gt;</description><category>Bread</category>"
+    "<pubDate>Tue, 13 Jan 2026 01:00:00 +0100</pubDate></item></channel></rss>",
+    "atom.xml": '<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Rye &amp; oats</title>'
+    f'<link href="{SITE}/rye"/><summary>Café</summary><category term="Bread"/>'
+    "<published>2026-01-13T00:00:00Z</published><updated>2026-02-02T00:00:00Z</updated></entry></feed>",
+    "feed.json": '{\n"version": "https://jsonfeed.org/version/1.1", "items": [{"title": "Rye & oats",'
+    f'"url": "{SITE}/rye", "content_html": "<p>Café</p>", "tags": ["Bread"],'
+    '"date_published": "2026-01-13T00:00:00Z"}]}',
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", FEEDS)
+def test_a_feed_gives_its_entries(write, read, name, encoding):
+    (entry,) = read(write(FEEDS[name].encode(encoding), name)).items
+    fields = {"title": "Rye & oats", "text": "Café", "tags": ["Bread"], "published": 1768262400}
+    assert entry == {"item": f"{SITE}/rye"} | fields
+
+
+def test_sitemaps_as_sites_really_write_them(write, read):
+    write(f"{SITE}/a\r\n\r\n{SITE}/b,c\r\n", "pages.txt")
+    dates = {"month": "2024-05", "never": "1970-01-01"}
+    urls = (
+        f"<url><loc>{SITE}/{n}</loc><lastmod>{date}</lastmod></url>" for n, date in dates.items()
+    )
+    write(f"\n  <?xml version='1.0'?><urlset>{''.join(urls)}</urlset>", "dated.xml")
+    parts = (f"<sitemap><loc>{SITE}/{n}</loc></sitemap>" for n in ("pages.txt", "dated.xml?from=1"))
+    found = read(write(f"<sitemapindex>{''.join(parts)}</sitemapindex>", "index.xml")).items
+    assert [each["item"].removeprefix(SITE) for each in found] == ["/a", "/b,c", "/month", "/never"]
+    assert [str(each.get("published"))[:10] for each in found[2:]] == ["2024-05-01", "None"]
+
+
+def test_a_folder_keeps_its_pages_own_dates_and_lists_no_feed_or_index(write, read, tmp_path):
+    write('<title>Rye | Loaf</title><time datetime="2020-01-02"></time>', "public/rye/index.html")
+    write("<title>Oats | Loaf</title>", "public/oats/index.html")
+    write('<?xml version="1.0"?><rss><channel><title>Loaf</title>', "public/feed/index.html")
+    write("<title>Index | Loaf</title>", "public/genindex.html")
+    urls = (
+        f"<url><loc>{SITE}/{n}/</loc><lastmod>2026-01-13</lastmod></url>" for n in ("rye", "oats")
+    )
+    sitemap, pages = write(f"<urlset>{''.join(urls)}</urlset>", "sitemap.xml"), {}
+    for row in read(tmp_path / "public", sitemap, base_url=SITE).items:
+        pages.setdefault(row["item"], {}).update(row)
+    found = {page["title"]: page["published"][:10] for page in pages.values()}
+    assert found == {"Rye": "2020-01-02", "Oats": "2026-01-13"}

@@ -59,6 +59,13 @@ def _files_or_addresses(_: object, __: object, names: tuple[str, ...]) -> list[P
     help="Add an event type to the site. A visit weighs 1.",
 )
 @click.option("--catalogue", is_flag=True, help="Read tables as items, not as events.")
+@click.option(
+    "--attribute",
+    "attributes",
+    multiple=True,
+    metavar="[NAME=]COLUMN",
+    help="Take a catalogue's column as an attribute. A NAME that starts with _ is private.",
+)
 @click.option("--links", is_flag=True, help="From HTML, list the outbound links, not the pages.")
 @reader_options
 @site_options
@@ -68,6 +75,7 @@ def import_files(
     dry_run: bool,
     no_refit: bool,
     catalogue: bool,
+    attributes: tuple[str, ...],
     links: bool,
     options: "ReadOptions",
     data_dir: Path,
@@ -79,14 +87,16 @@ def import_files(
 
     An address is that of a site, a sitemap or a feed. It becomes a source, which is kept current.
 
-    Files are CSV, TSV, JSON Lines, MovieLens files, access logs, sitemaps, feeds or folders of
-    HTML, gzipped or not. Nothing of them is stored until all are checked, and nothing counts twice.
+    Files are tables (CSV, JSON Lines, workbooks, Parquet), exports of shops and analytics tools,
+    feeds, access logs, sitemaps or folders of HTML, compressed or not. Nothing of them is stored
+    until all are checked, and nothing counts twice.
     """
     files = [each for each in inputs if isinstance(each, Path)]
     addresses = [each for each in inputs if isinstance(each, str)]
     if addresses and (dry_run or links):
         raise click.UsageError("--dry-run and --links are for files, not for an address")
-    options = replace(options, catalogue=catalogue, links=links)
+    named = {name: column or name for name, _, column in (a.partition("=") for a in attributes)}
+    options = replace(options, catalogue=catalogue, attributes=named, links=links)
     changes = {name: value for name, value in settings.items() if value}
     with opened(data_dir, site_name) as (site, where):
         sources = read_now(site, addresses) if addresses else []

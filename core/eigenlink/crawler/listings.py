@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from eigenlink.crawler.client import Client, validated
+from eigenlink.crawler.client import LISTING, Client, validated
 from eigenlink.crawler.fetcher import Answer
 from eigenlink.crawler.ledger import AT_ONCE, MOST_PAGES, Ledger
 from eigenlink.domain.ids import is_within, origin_of
@@ -17,6 +17,7 @@ from eigenlink.domain.settings import Settings
 from eigenlink.domain.sources import Resource, Skips, SourceKind, Target, key_of, short_hash
 from eigenlink.importers.checking import Checker
 from eigenlink.importers.feeds import feed_rows, is_feed
+from eigenlink.importers.formats.merchant_xml import is_merchant_feed
 from eigenlink.importers.html.nodes import resolve
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.reading import Reader
@@ -37,13 +38,13 @@ def listing_key(url: str) -> str:
 def kind_of(path: Path, answer: Answer) -> SourceKind:
     """Servers give feeds all sorts of types, so the content decides."""
     with _opened(path) as text:
-        if is_sitemap(text):
-            return "sitemap"
-        if is_feed(text) and not is_product_feed(text):
-            return "feed"
-        is_markup = text.first_line.startswith("<") and not is_product_feed(text)
-        is_html = "<html" in text.head[:20_000].lower() or (answer.is_html and is_markup)
-        return "site" if is_html or not text.first_line else "products"
+        for size in accumulate(iter(lambda: len(text.stream.read(1 << 20)), 0)):
+            if size > LISTING.bytes:
+                raise FileError(f"it is larger than {LISTING.bytes >> 20} MB when unpacked")
+        if is_sitemap(text) or is_feed(text):
+            return "sitemap" if is_sitemap(text) else "feed"
+        is_markup = text.first_line.startswith("<") and not is_merchant_feed(text.head)
+        return "site" if is_markup or (answer.is_html and not text.first_line) else "products"
 
 
 class ListingReader:
@@ -174,7 +175,3 @@ def _feed_targets(text: TextFile, base: str) -> Iterator[Target]:
 def _opened(path: Path) -> Iterator[TextFile]:
     with path.open("rb", buffering=0) as file, open_source(path, file, None) as text:
         yield text
-
-
-def is_product_feed(text: TextFile) -> bool:
-    return "base.google.com/ns" in text.head[:5000]

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from eigenlink.domain.events import Rejection
+from eigenlink.domain.filters.parser import parse_filter
 from eigenlink.domain.ids import item_id
 from eigenlink.domain.items import Time, tag_key
 from eigenlink.domain.queries import (
@@ -92,8 +93,16 @@ class Placement(ListFields, kw_only=True):
     def fields(self) -> Fields:
         return given_fields(self)
 
+    @property
+    def filters(self) -> list[str]:
+        """Its own, and its boosts'."""
+        own = self.fields.get("filter")
+        return [*([own] if own else []), *(boost.filter for boost in self.boosts)]
+
     def check(self) -> None:
-        """All but its filters, whose names depend on the site."""
+        """All but the names in its filters, which depend on the site."""
+        for text in self.filters:
+            parse_filter(text)
         for pin in self.pins:
             item_id(pin.item, "pins")
             pin.is_on(0)

@@ -13,16 +13,16 @@ from eigenlink.domain.events import RATING, UNDATED, Event, check_events
 from eigenlink.domain.ids import item_id, origin_of, page_key, sites_of
 from eigenlink.domain.items import ItemChange
 from eigenlink.domain.patterns import PagePatterns
+from eigenlink.domain.placements import Placement
 from eigenlink.domain.settings import BUILT_IN_WEIGHTS, Settings
 from eigenlink.errors import InvalidError
 from eigenlink.importers.batches import Events
 from eigenlink.importers.cells import Cells, Values
-from eigenlink.importers.jsonlines import SETTINGS, WITHHELD, Saved
+from eigenlink.importers.event_types import with_types
+from eigenlink.importers.jsonlines import PLACEMENT, SETTINGS, WITHHELD, Saved
 from eigenlink.importers.reading import Advance, Reader
 from eigenlink.importers.report import FileError, FileReport
 from eigenlink.models.events import Ints
-
-_VISITS = ("view", "pageview", "page_view", "click")  # as other tools call them
 
 
 class _Withheld(msgspec.Struct):
@@ -51,6 +51,7 @@ class Checker:
         self.before = self.settings = settings
         self.withheld: dict[str, str] = {}  # an export's items, each with the reason
         self.sourced: dict[str, dict[str, Any]] = {}  # an export's items that sources keep current
+        self.placements: list[Placement] = []  # an export's
         self.types = list(BUILT_IN_WEIGHTS)  # a batch's types are positions in this list
         self.reports: list[FileReport] = []
         # The lowest and the highest rating, each with where it stands.
@@ -59,21 +60,34 @@ class Checker:
 
     def check(self, paths: Sequence[Path], advance: Advance) -> Iterator[Events | list[ItemChange]]:
         """The good rows, a run at a time. Ratings are let through whatever their scale."""
-        for path in paths:
-            self.reports.append(report := FileReport(str(path)))
-            values = Values(self.reader.options, report)
-            try:
-                for part in self.reader.read(path, report, advance):
-                    if isinstance(part, Saved):
-                        self._adopt(part, report)
-                    elif part.catalogue:
-                        yield self._items(values.read(part), report)
-                    else:
-                        yield self._events(values.read(part), report)
-            except InvalidError as error:
-                raise FileError(f"{path}: {error}") from error
-            except OSError as error:
-                raise FileError(f"{error.filename or path}: {error.strerror}") from error
+        with self.reader.logs.reading() as logs:
+            for path in paths:
+                self.reports.append(FileReport(str(path)))
+                try:
+                    yield from self._file(path, advance)
+                except InvalidError as error:
+                    raise FileError(f"{self.reports[-1].file}: {error}") from error
+                except OSError as error:
+                    raise FileError(f"{error.filename or path}: {error.strerror}") from error
+            for report, visits in logs.doubtful_visits(self.key_of):
+                yield self._events(visits, report)
+
+    def _file(self, path: Path, advance: Advance) -> Iterator[Events | list[ItemChange]]:
+        options, report = self.reader.options, self.reports[-1]
+        values = Values(options, report)
+        for part in self.reader.read(path, report, advance):
+            if isinstance(part, FileReport):
+                if not report.format:  # an archive has nothing to report beside its members
+                    self.reports.pop()
+                self.reports.append(report := part)
+                values = Values(options, report)
+            elif isinstance(part, Saved):
+                self._adopt(part, report)
+            elif part.catalogue:
+                yield self._items(values.read(part), report)
+            else:
+                typed = with_types(part, self.types, options.event_type, report)
+                yield self._events(values.read(typed), report)
 
     def key_of(self, item: str) -> str:
         """What all spellings of a checked item share."""
@@ -85,7 +99,7 @@ class Checker:
             report.note("this site is in use, so it keeps its own settings and gains only types")
         if saved.section != SETTINGS:
             try:
-                self._adopt_item(saved)
+                self._adopt_line(saved)
             except ValueError as error:
                 report.skip(saved.line, str(error))
         elif self.is_new:
@@ -95,10 +109,13 @@ class Checker:
             own = {name: weight for name, weight in weights.items() if name not in BUILT_IN_WEIGHTS}
             self._change({"event_weights": own | self.settings.event_weights})
 
-    def _adopt_item(self, saved: Saved) -> None:
+    def _adopt_line(self, saved: Saved) -> None:
         if saved.section == WITHHELD:
             withheld = msgspec.convert(saved.values, _Withheld)
             self.withheld[item_id(withheld.item)] = withheld.reason
+        elif saved.section == PLACEMENT:
+            (placement := msgspec.convert(saved.values, Placement)).check()
+            self.placements.append(placement)
         elif self.is_new:  # otherwise the sources are not taken over, and the item is the owner's
             row = msgspec.convert(saved.values, _Sourced)
             self.sourced[item_id(row.item)] = {"source": row.source, "edited": row.edited or None}
@@ -114,10 +131,7 @@ class Checker:
         self.types += [name for name in self.settings.event_weights if name not in self.types]
 
     def _events(self, cells: Cells, report: FileReport) -> Events:
-        columns = dict(cells.columns)
-        if "type" in columns or "seconds" in columns:
-            types = columns.get("type", repeat(None))
-            columns["type"] = list(map(self._type, types, columns.get("seconds", repeat(None))))
+        columns = cells.columns
         arguments = (columns.get(name, repeat(None)) for name in Event.__struct_fields__)
         any_scale = msgspec.structs.replace(self.settings, rating_scale=(-1e6, 1e6))
         batch = check_events(list(map(Event, *arguments)), any_scale, self.types)
@@ -147,13 +161,6 @@ class Checker:
             self.lowest = low if low[0] < self.lowest[0] else self.lowest
             self.highest = high if high[0] > self.highest[0] else self.highest
 
-    def _type(self, name: str | None, seconds: float | None) -> str | None:
-        if name is None:
-            return None if seconds is None else "dwell"
-        if name in self.types:
-            return name
-        return "visit" if name.lower() in _VISITS else name.lower()
-
     def _items(self, cells: Cells, report: FileReport) -> list[ItemChange]:
         # Listing a page overrides exclude_patterns, which only the owner's own list should do.
         patterns = self.settings.exclude_patterns if cells.found else ()
@@ -164,17 +171,18 @@ class Checker:
             fields = zip(cells.columns, row, strict=True)
             change = ItemChange(**{name: value for name, value in fields if value is not None})
             try:
-                item, _ = change.checked()
+                item, checked = change.checked()
             except InvalidError as error:
                 report.skip(line, str(error))
                 continue
-            if not outbound and is_excluded(item):
+            if not outbound and is_excluded(checked.get("url") or item):
                 report.skip(line, "matches the site's exclude_patterns")
             else:
                 changes.append(change)
+                self.reader.logs.vouch_for(checked.get("url") or item)
         report.items += len(changes)
         return changes
 
     def gone_pages(self) -> list[str]:
         """The pages whose latest answer in the logs is 404, 410 or a permanent redirect."""
-        return self.reader.gone.urls(self.key_of)
+        return self.reader.logs.gone.urls(self.key_of)

@@ -11,10 +11,12 @@ import msgspec
 
 from eigenlink.domain.times import as_seconds, parse_time
 from eigenlink.errors import InvalidError
-from eigenlink.importers.html.nodes import plain_text, resolve
+from eigenlink.importers.formats.merchant_xml import is_merchant_feed
+from eigenlink.importers.html.nodes import resolve
 from eigenlink.importers.html.page import MOST_TAGS, TEXT_CHARACTERS, TITLE_CHARACTERS, Row
+from eigenlink.importers.html.text import plain_text
 from eigenlink.importers.report import FileError, FileReport
-from eigenlink.importers.sitemap import Entry
+from eigenlink.importers.sitemap import PlacedRow
 from eigenlink.importers.source import TextFile
 
 LARGEST_FEED = 32 << 20  # characters; a feed is parsed whole
@@ -41,10 +43,12 @@ class _JsonFeed(msgspec.Struct):
 
 
 def is_feed(source: TextFile) -> bool:
-    return source.first_line.startswith(("<", "{")) and bool(_ROOT.search(source.head[:5000]))
+    """Whether it is a feed of news, and not of products."""
+    is_any_feed = source.first_line.startswith(("<", "{")) and _ROOT.search(source.head[:5000])
+    return bool(is_any_feed) and not is_merchant_feed(source.head)
 
 
-def read_feed(source: TextFile, base: str | None, report: FileReport) -> Iterator[Entry]:
+def read_feed(source: TextFile, base: str | None, report: FileReport) -> Iterator[PlacedRow]:
     report.format = "feed"
     for number, row in enumerate(feed_rows(source, base or "file:///"), 1):
         if row["item"]:

@@ -14,7 +14,7 @@ from eigenlink.importers.html.page import INDEX, Page
 from eigenlink.importers.html.titles import shared_name
 from eigenlink.importers.options import ReadOptions
 from eigenlink.importers.report import FileError, FileReport
-from eigenlink.importers.sitemap import Entry
+from eigenlink.importers.sitemap import PlacedRow
 
 LARGEST_PAGE = 20 << 20  # bytes
 MOST_TAGS = 20  # of one link
@@ -34,7 +34,7 @@ def html_files(path: Path) -> list[Path]:
 
 def read_pages(
     path: Path, options: ReadOptions, report: FileReport, advance: Callable[[int], object]
-) -> Iterator[Entry]:
+) -> Iterator[PlacedRow]:
     report.format = "links in HTML" if options.links else "HTML"
     if not (files := html_files(path)):
         raise FileError("this folder holds no HTML; name other files one by one")
@@ -60,15 +60,15 @@ def read_pages(
     return _links(pages()) if options.links else _rows(pages())
 
 
-def _rows(pages: Iterator[tuple[str, Page, bytes]]) -> Iterator[Entry]:
+def _rows(pages: Iterator[tuple[str, Page, bytes]]) -> Iterator[PlacedRow]:
     names = set[str]()
     while some := list(islice(pages, PAGES_AT_ONCE)):
         names.add(shared_name([page.title for _, page, _ in some]) or "")
         yield from ((name, row) for name, page, _ in some for row in page.rows(names))
 
 
-def _links(pages: Iterable[tuple[str, Page, bytes]]) -> Iterator[Entry]:
-    links: dict[str, Entry] = {}
+def _links(pages: Iterable[tuple[str, Page, bytes]]) -> Iterator[PlacedRow]:
+    links: dict[str, PlacedRow] = {}
     for name, page, html in pages:
         for link in outbound_links(LexborHTMLParser(html, encoding=True), page.url):
             tags = links.setdefault(link["item"], (name, link))[1]["tags"]

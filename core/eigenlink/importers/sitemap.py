@@ -2,24 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, dropwhile
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.etree.ElementTree import Element
 
 from eigenlink.domain.times import parse_time
 from eigenlink.errors import InvalidError
-from eigenlink.importers.report import FileError, FileReport
+from eigenlink.importers.report import FileReport
 from eigenlink.importers.source import TextFile, open_source
+from eigenlink.importers.xml_elements import elements
 
-Entry = tuple[Any, dict[str, Any]]  # where a catalogue row stands, and its fields
+PlacedRow = tuple[Any, dict[str, Any]]  # where a catalogue row stands, and its fields
 
 _ROOT = re.compile(r"<(\w+:)?(urlset|sitemapindex)\b")
 _URL = re.compile(r"https?://[^\s,;]\S*", re.IGNORECASE)
-_MOST_ELEMENTS = 100_000  # in one entry, which is held whole
 
 
 class SitemapEntry(NamedTuple):
@@ -44,7 +43,7 @@ def sitemap_entries(source: TextFile) -> Iterator[SitemapEntry]:
         lines = enumerate(map(str.strip, source.lines()), 1)
         yield from (SitemapEntry(number, url) for number, url in lines if url)
         return
-    for line, element in _elements(source):
+    for line, element in elements(source, ("url", "sitemap")):
         fields = {
             "title": _text(element, "news/{*}title"),
             "image": _text(element, "image/{*}loc"),
@@ -54,7 +53,7 @@ def sitemap_entries(source: TextFile) -> Iterator[SitemapEntry]:
         yield SitemapEntry(line, _text(element, "loc"), is_index, _text(element, "lastmod"), fields)
 
 
-def read_sitemap(source: TextFile, report: FileReport) -> Iterator[Entry]:
+def read_sitemap(source: TextFile, report: FileReport) -> Iterator[PlacedRow]:
     """A file's pages, or those of an index's sitemaps that lie beside it. Nothing is fetched."""
     report.format = "sitemap"
     for entry in sitemap_entries(source):
@@ -81,36 +80,6 @@ def _date(text: str) -> str:
     with suppress(InvalidError):
         return whole if parse_time(whole) else ""
     return ""
-
-
-def _elements(source: TextFile) -> Iterator[tuple[int, Element]]:
-    """Each <url> or <sitemap>, and the line on which it ends."""
-    parser: XMLPullParser[Element] = XMLPullParser(["start", "end"])
-    root, held = None, 0
-    try:
-        for number in _feed(parser, source.pieces()):
-            for event, element in parser.read_events():  # type: ignore[misc]
-                assert isinstance(element, Element)
-                root, held = element if root is None else root, held + 1
-                if event == "end" and element.tag.rpartition("}")[2] in ("url", "sitemap"):
-                    yield number, element
-                    root.clear()
-                    held = 0
-                elif held > _MOST_ELEMENTS:
-                    raise FileError(f"line {number}: this is too large for an entry of a sitemap")
-    except ParseError as error:
-        raise FileError(f"the sitemap is not well-formed XML: {error}") from error
-
-
-def _feed(parser: "XMLPullParser[Element]", pieces: Iterable[tuple[int, str]]) -> Iterator[int]:
-    """Feeds the parser, and gives the line's number whenever it may have new events."""
-    rest = dropwhile(lambda piece: piece[1].isspace(), pieces)
-    number, first = next(rest, (0, ""))
-    for number, line in chain([(number, first.lstrip())], rest):  # noqa: B020
-        parser.feed(line)
-        yield number
-    parser.close()  # since expat 2.6, what follows a long tag or comment can be held back until now
-    yield number
 
 
 def _text(element: Element, path: str) -> str:

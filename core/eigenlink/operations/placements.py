@@ -24,9 +24,8 @@ def check_placement(site: SiteReplica, placement: Placement) -> None:
     placement.check()
     kind = placement.kind or "recommended"
     check_query(site, query_of(kind, _FROM_THE_PAGE.get(kind, {}), placement, public=False))
-    for text in placement.fields.get("filter"), *(boost.filter for boost in placement.boosts):
-        if text is not None:
-            check_site_filter(site, text, public=False)
+    for text in placement.filters:
+        check_site_filter(site, text, public=False)
 
 
 def store_placement(site: SiteReplica, placement: Placement) -> None:

@@ -17,14 +17,8 @@ def words(node: LexborNode | None) -> str:
 def space_blocks(tree: Tree) -> None:
     """Minified HTML has nothing between its blocks, whose words would then run together."""
     for node in tree.css(_BLOCKS):
+        node.insert_before(" ")
         node.insert_after(" ")
-
-
-def plain_text(html: str) -> str:
-    tree = LexborHTMLParser(html)
-    tree.strip_tags(["script", "style"])
-    space_blocks(tree)
-    return words(tree.body)
 
 
 def attribute(tree: Tree, selector: str, name: str) -> str:

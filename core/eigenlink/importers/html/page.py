@@ -14,9 +14,10 @@ from eigenlink.domain.items import language_tag
 from eigenlink.domain.times import parse_time
 from eigenlink.errors import InvalidError
 from eigenlink.importers.html.content import main_content
-from eigenlink.importers.html.nodes import attribute, plain_text, resolve, targets, words
+from eigenlink.importers.html.nodes import attribute, resolve, targets, words
 from eigenlink.importers.html.products import Product, product_in
 from eigenlink.importers.html.structured import Thing, text, texts, things_in, types_of
+from eigenlink.importers.html.text import plain_text
 from eigenlink.importers.html.titles import without_name
 
 TITLE_CHARACTERS, TEXT_CHARACTERS = 300, 5000
