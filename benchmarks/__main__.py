@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, crawl, learn, ratings, ratios, tasks, width
+from benchmarks import accuracy, crawl, learn, ratings, ratios, shop, tasks, width
 
 data_option = click.option(
     "--data",
@@ -61,6 +61,19 @@ def width_command(events: tuple[int, ...]) -> None:
 def crawl_command() -> None:
     """Time the reading of generated sites, and measure its memory."""
     crawl.crawl()
+
+
+@main.command("together")
+def together_command() -> None:
+    """Find a hidden item of generated orders, beside simpler ways."""
+    shop.report_together()
+
+
+@main.command("shop")
+@click.argument("items", default=100_000)
+def shop_command(items: int) -> None:
+    """Time filters, rows and the newsletter on a generated shop."""
+    shop.report_costs(items)
 
 
 @main.command("sites")

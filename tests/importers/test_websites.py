@@ -197,7 +197,8 @@ FEEDS = {
     "<pubDate>Tue, 13 Jan 2026 01:00:00 +0100</pubDate></item></channel></rss>",
     "atom.xml": '<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>Rye &amp; oats</title>'
     f'<link href="{SITE}/rye"/><summary>Café</summary><category term="Bread"/>'
-    "<published>2026-01-13T00:00:00Z</published><updated>2026-02-02T00:00:00Z</updated></entry></feed>",
+    "<published>2026-01-13T00:00:00Z</published>"
+    "<updated>2026-02-02T00:00:00Z</updated></entry></feed>",
     "feed.json": '{\n"version": "https://jsonfeed.org/version/1.1", "items": [{"title": "Rye & oats",'
     f'"url": "{SITE}/rye", "content_html": "<p>Café</p>", "tags": ["Bread"],'
     '"date_published": "2026-01-13T00:00:00Z"}]}',

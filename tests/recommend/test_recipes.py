@@ -17,12 +17,13 @@ from tests.models.planted import browsing
 from tests.recommend.sites import items, snapshot_of
 
 log = browsing(200)
-site = snapshot_of(log, Ranker.fit(log), {n: {"has_text": n == 9} for n in range(120)})
+ranker = Ranker.fit(log)
+favoured = items(snapshot_of(log, ranker), [3, 4], n=200)[20]
+site = snapshot_of(log, ranker, {favoured: {"has_text": True}})
 assert "unvisited" in site.ranker.feature_names
 found = items(site, History.of([3, 4], [5, float("nan")]), n=200, include_seen=True)
 assert 3 not in found and 4 in found
-plain = items(snapshot_of(log, site.ranker), [3, 4], n=200)
-assert items(site, [3, 4], n=200).index(9) < plain.index(9)
+assert items(site, [3, 4], n=200).index(favoured) < 20
 """
 
 

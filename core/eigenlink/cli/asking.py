@@ -88,7 +88,7 @@ def recommend(
 ) -> None:
     """Show a user's links, or with --all write every user's, for a newsletter."""
     from eigenlink.cli.newsletter import write_all
-    from eigenlink.operations.recommend import Answers
+    from eigenlink.operations.recommend import ListCall
     from eigenlink.operations.requests import row_query
 
     if for_all == (options["user"] is not None) or (active_days and not for_all):
@@ -101,7 +101,7 @@ def recommend(
     with opened(data_dir, site_name) as (site, where):
         if for_all:
             return write_all(site, where, fields, active_days, as_json)
-        links = Answers.read(site, options["user"]).to(*row_query(site, fields, public=False))
+        links = ListCall.read(site, options["user"]).to(*row_query(site, fields, public=False))
     if as_json:
         return print_json(links)
     if links.source == "popular":

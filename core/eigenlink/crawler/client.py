@@ -24,7 +24,7 @@ REDIRECTS = 301, 302, 303, 307, 308
 DISALLOWED = "robots.txt disallows it"
 
 
-class Client:
+class SourceClient:
     def __init__(self, state: SourceState, policy: AddressPolicy, deadline: float) -> None:
         self.pace = Pace(deadline)
         self._state, self._fetcher = state, Fetcher(policy, self.pace)

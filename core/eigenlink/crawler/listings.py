@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from eigenlink.crawler.client import LISTING, Client, validated
+from eigenlink.crawler.client import LISTING, SourceClient, validated
 from eigenlink.crawler.fetcher import Answer
 from eigenlink.crawler.ledger import AT_ONCE, MOST_PAGES, Ledger
 from eigenlink.domain.ids import is_within, origin_of
@@ -48,7 +48,7 @@ def kind_of(path: Path, answer: Answer) -> SourceKind:
 
 
 class ListingReader:
-    def __init__(self, client: Client, ledger: Ledger) -> None:
+    def __init__(self, client: SourceClient, ledger: Ledger) -> None:
         self._client, self._ledger = client, ledger
         self._state, self._reading, self._store = ledger.state, ledger.reading, ledger.store
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
-from eigenlink.crawler.client import DISALLOWED, PAGE, Client, location, validated
+from eigenlink.crawler.client import DISALLOWED, PAGE, SourceClient, location, validated
 from eigenlink.crawler.fetcher import AGENT, Answer, FetchError
 from eigenlink.crawler.ledger import Items, Ledger, digest_of
 from eigenlink.crawler.links import first_page, hops_to, is_dated, is_worth_a_request
@@ -48,7 +48,7 @@ class Fetched(NamedTuple):
 
 
 class PageReader:
-    def __init__(self, client: Client, ledger: Ledger, patterns: PagePatterns) -> None:
+    def __init__(self, client: SourceClient, ledger: Ledger, patterns: PagePatterns) -> None:
         self._client, self._ledger, self._patterns = client, ledger, patterns
         self._state, self._store = ledger.state, ledger.store
         self.failures_in_a_row = 0

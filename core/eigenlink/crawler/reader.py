@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urljoin
 
-from eigenlink.crawler.client import DISALLOWED, LISTING, PAGE, Client, location, validated
+from eigenlink.crawler.client import DISALLOWED, LISTING, PAGE, SourceClient, location, validated
 from eigenlink.crawler.fetcher import Answer, AskedToWaitError, FetchError
 from eigenlink.crawler.ledger import Ledger
 from eigenlink.crawler.listings import ListingReader, kind_of, listing_key
@@ -32,7 +32,7 @@ APP = (
 class SourceReader:
     """All that a reading has done is stored after each step, so any turn may be its last."""
 
-    def __init__(self, client: Client, ledger: Ledger, patterns: PagePatterns) -> None:
+    def __init__(self, client: SourceClient, ledger: Ledger, patterns: PagePatterns) -> None:
         self._client, self._ledger = client, ledger
         self._state, self._reading, self._store = ledger.state, ledger.reading, ledger.store
         self._listings, self._pages = (

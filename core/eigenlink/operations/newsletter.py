@@ -11,7 +11,7 @@ from eigenlink.domain.records import Head
 from eigenlink.domain.times import DAY, now
 from eigenlink.domain.tokens import PARAMETER
 from eigenlink.operations.count_stats import count_served
-from eigenlink.operations.recommend import Answers
+from eigenlink.operations.recommend import ListCall
 from eigenlink.operations.requests import check_query, row_query
 from eigenlink.replica import SiteReplica
 
@@ -45,7 +45,7 @@ def letters(site: SiteReplica, fields: Fields, users: Sequence[str]) -> list[Let
     for user, head in zip(users, heads, strict=True):
         if head.revision:  # or they have been erased meanwhile
             query.user = user
-            links = Answers(site, user, read._replace(head=head), is_mailed=True).to(
+            links = ListCall(site, user, read._replace(head=head), is_mailed=True).to(
                 query, placement
             )
             tokens.append(links.list)

@@ -12,7 +12,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from eigenlink.crawler.addresses import AddressPolicy
-from eigenlink.crawler.client import Client
+from eigenlink.crawler.client import SourceClient
 from eigenlink.crawler.ledger import AT_ONCE, BLANK, Ledger
 from eigenlink.crawler.reader import SourceReader
 from eigenlink.domain.config import Config
@@ -65,7 +65,7 @@ async def _take_turn(
     reading, is_first = state.reading, not state.read_at
     ledger = Ledger(source, state, reading)
     policy = AddressPolicy.for_site(store.keyspace.name)
-    async with aclosing(Client(state, policy, time.monotonic() + TURN_SECONDS)) as client:
+    async with aclosing(SourceClient(state, policy, time.monotonic() + TURN_SECONDS)) as client:
         patterns = PagePatterns(settings.exclude_patterns, settings.allowed_origins)
         reader = SourceReader(client, ledger, patterns)
         await reader.read(holds_lease)

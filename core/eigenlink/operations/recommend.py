@@ -38,10 +38,10 @@ Defer = Callable[[Callable[[list[Any]], None], Any, Any], None]
 
 def answer_query(site: SiteReplica, query: ListQuery) -> Links:
     """One list for the site's owner, with no placement."""
-    return Answers.read(site, query.user).to(query)
+    return ListCall.read(site, query.user).to(query)
 
 
-class Answers:
+class ListCall:
     """The lists of one call, which share one read of the site and never repeat an item."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Answers:
     @classmethod
     def read(
         cls, site: SiteReplica, user: Any, public: bool = False, defer: Defer | None = None
-    ) -> "Answers":
+    ) -> "ListCall":
         name = None if user is None else user_id(user)
         return cls(site, name, site.refresh(name or ""), public, defer)
 

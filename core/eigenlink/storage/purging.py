@@ -7,7 +7,7 @@ from functools import partial
 
 from eigenlink.errors import FullError, UnavailableError
 from eigenlink.storage.keyspace import Keyspace
-from eigenlink.storage.redis.server import Pin, Server, online_replicas, parse_info
+from eigenlink.storage.redis.server import Server, TimelinePin, online_replicas, parse_info
 from eigenlink.storage.redis.topology import connection
 
 Info = dict[str, str]
@@ -28,7 +28,7 @@ def purge_files(keyspace: Keyspace) -> None:
     _rewrite(primary, bool(replicas) or _takes_snapshots(primary))
     for address in replicas:
         replica = Server(partial(connection, keyspace.database.url, address), role="slave")
-        _wait(replica, Pin(), lambda info: int(info["slave_repl_offset"]) >= offset)
+        _wait(replica, TimelinePin(), lambda info: int(info["slave_repl_offset"]) >= offset)
         _rewrite(replica, True)
 
 
@@ -37,7 +37,7 @@ def _takes_snapshots(server: Server) -> bool:
 
 
 def _rewrite(server: Server, has_snapshot: bool) -> None:
-    pin = Pin()  # a server that restarts meanwhile would look idle and well
+    pin = TimelinePin()  # a server that restarts meanwhile would look idle and well
     # A rewrite that is under way may have begun before the erasure.
     has_log = _wait(server, pin, _is_idle).get("aof_enabled") == "1"
     for is_needed, command, outcome in (
@@ -50,7 +50,7 @@ def _rewrite(server: Server, has_snapshot: bool) -> None:
                 raise UnavailableError(f"Redis's {command} failed: see its log")
 
 
-def _begin(server: Server, pin: Pin, command: str) -> None:
+def _begin(server: Server, pin: TimelinePin, command: str) -> None:
     while True:
         try:
             server.call((command,), pin)
@@ -65,7 +65,7 @@ def _is_idle(info: Info) -> bool:
     return all(info.get(flag, "0") == "0" for flag in _WRITING)
 
 
-def _wait(server: Server, pin: Pin, condition: Callable[[Info], bool]) -> Info:
+def _wait(server: Server, pin: TimelinePin, condition: Callable[[Info], bool]) -> Info:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not condition(info := parse_info(server.call(("INFO",), pin))):
         if time.monotonic() > deadline:

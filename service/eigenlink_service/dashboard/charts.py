@@ -10,7 +10,7 @@ from eigenlink.analytics.report import DayStats
 LEAST_DAYS = 14
 
 
-class Column(NamedTuple):
+class Bar(NamedTuple):
     day: date
     value: float
     x: float
@@ -21,7 +21,7 @@ class Chart(NamedTuple):
     days: list[date]
     top: float
     width: float  # of a day
-    columns: list[Column]  # the days that have a value
+    columns: list[Bar]  # the days that have a value
 
 
 def chart_of(days: Sequence[DayStats], field: str) -> Chart:
@@ -33,7 +33,7 @@ def chart_of(days: Sequence[DayStats], field: str) -> Chart:
     if field == "rate":
         top = min(top, 1)
     columns = [
-        Column(day.day, value, round(at * width, 2), round(100 - 100 * value / top, 2))
+        Bar(day.day, value, round(at * width, 2), round(100 - 100 * value / top, 2))
         for at, (day, value) in enumerate(zip(days, values, strict=True))
         if value is not None
     ]

@@ -19,7 +19,7 @@ from eigenlink.domain.queries import (
     TogetherQuery,
 )
 from eigenlink.operations.predict import predict
-from eigenlink.operations.recommend import Answers
+from eigenlink.operations.recommend import ListCall
 from eigenlink.operations.requests import check_query, row_query
 from eigenlink_service import counting
 from eigenlink_service.http.call import Call
@@ -134,7 +134,7 @@ def _answer(
         for each, _ in queries():  # a request that is refused stores nothing
             check_query(call.site, each, call.public)
         rejected = record(call, query.events, query.token).rejected
-    answers = Answers.read(call.site, query.user, call.public, call.parts.outbox.put)
+    answers = ListCall.read(call.site, query.user, call.public, call.parts.outbox.put)
     found = answers.to_all(queries())
     for links in () if call.public else found:
         counting.served(call, links)

@@ -81,7 +81,7 @@ def test_an_item_with_words_and_no_visits_reaches_those_whom_it_suits(fitted):
     fitted.refit()
     fitted.put({"item": "/new", "title": "Sourdough crust from a home oven"})
     assert "/new" in fitted.links(user="u3", n=15)
-    assert "/new" not in fitted.links(user="u0", n=14)
+    assert "/new" not in fitted.links(user="u0", n=15)[:-1]  # the last may go to any new item
     answer = fitted.get("/v1/similar", item="/new", n=5)
     assert answer["source"] == "text"
     assert all("/bread/" in link["item"] for link in answer["items"])

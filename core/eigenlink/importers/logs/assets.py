@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 
-class Resource(Enum):
+class Requested(Enum):
     PAGE = auto()
     ASSET = auto()
     DOUBTFUL = auto()  # most likely an asset, but so would seem a page about Node.js or an API
@@ -33,11 +33,11 @@ _DOUBTFUL = re.compile(
 _TOPIC = re.compile(r"/(tags?|tagged|topics?|category|categories)/[^/.]+\.js$", re.IGNORECASE)
 
 
-def resource_at(target: str) -> Resource:
+def resource_at(target: str) -> Requested:
     """`target` is a path, with its query."""
     path, _, query = target.partition("?")
     if EMBEDDED.search(path) or _ASSET.search(path) or _ASSET_QUERY.search(query):
-        return Resource.ASSET
+        return Requested.ASSET
     return (
-        Resource.DOUBTFUL if _DOUBTFUL.search(path) and not _TOPIC.search(path) else Resource.PAGE
+        Requested.DOUBTFUL if _DOUBTFUL.search(path) and not _TOPIC.search(path) else Requested.PAGE
     )

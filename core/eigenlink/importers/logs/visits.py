@@ -12,7 +12,7 @@ from crawlerdetect import CrawlerDetect
 from eigenlink.domain.ids import item_id, origin_of, path_of, shown
 from eigenlink.errors import InvalidError
 from eigenlink.importers.cells import Cells
-from eigenlink.importers.logs.assets import EMBEDDED, Resource, resource_at
+from eigenlink.importers.logs.assets import EMBEDDED, Requested, resource_at
 from eigenlink.importers.logs.gone import SERVED, GonePages
 from eigenlink.importers.logs.request import LoggedRequest
 from eigenlink.importers.logs.traffic import Traffic
@@ -68,7 +68,7 @@ class Logs:
         self._reports.append(report)
         traffic, other_host = Traffic(), None
         for chunk in chunks(requests):
-            answers: dict[Resource, list[_Answer]] = {Resource.PAGE: [], Resource.DOUBTFUL: []}
+            answers: dict[Requested, list[_Answer]] = {Requested.PAGE: [], Requested.DOUBTFUL: []}
             for request in chunk:
                 host, path = _host_and_path(request.target, request.host)
                 if host and host != self._host:
@@ -80,11 +80,11 @@ class Logs:
                     report.skip(request.line, _AN_ASSET)
                 else:
                     answers[found[1]].append(answer := self._answer(request, found[0], report))
-                    if found[1] is Resource.PAGE and not answer.cause:
+                    if found[1] is Requested.PAGE and not answer.cause:
                         traffic.see(request.client)
-            if doubtful := answers[Resource.DOUBTFUL]:
+            if doubtful := answers[Requested.DOUBTFUL]:
                 self._doubtful.add((len(self._reports) - 1, doubtful))
-            yield from self._counted(answers[Resource.PAGE], report)
+            yield from self._counted(answers[Requested.PAGE], report)
         if other_host and not traffic.total:
             report.note(f"this log has requests to {shown(other_host)}: is --base-url right?")
         traffic.warn(report)
@@ -92,7 +92,7 @@ class Logs:
     def vouch_for(self, page: str) -> None:
         """Take note that this is a page, whatever it looks like."""
         path = self._origin and path_of(page)
-        if path and resource_at(path.removesuffix("/")) is Resource.DOUBTFUL:
+        if path and resource_at(path.removesuffix("/")) is Requested.DOUBTFUL:
             self._vouched.add(page)
 
     def doubtful_visits(self, key_of: Callable[[str], str]) -> Iterator[tuple[FileReport, Cells]]:
@@ -108,14 +108,14 @@ class Logs:
                     report.skip(answer.line, _AN_ASSET)
             yield from ((report, cells) for cells in self._counted(answers, report))
 
-    def _page(self, request: LoggedRequest, path: str) -> tuple[str, Resource] | None:
+    def _page(self, request: LoggedRequest, path: str) -> tuple[str, Requested] | None:
         """A request's URL, unless it is surely an asset's."""
         url, resource = _located(self._origin, path)
         # Only a page has pictures and styles, or a link that leads to another page.
         referring = request.referrer and _doubtful_path(request.referrer, self._host)
-        if referring and (resource is Resource.PAGE or EMBEDDED.search(path)):
+        if referring and (resource is Requested.PAGE or EMBEDDED.search(path)):
             self._vouched.add(_located(self._origin, referring)[0])
-        if resource is Resource.ASSET:
+        if resource is Requested.ASSET:
             return None
         if request.content_type and request.status == "200":
             if not request.content_type.lower().startswith(_PAGE_TYPES):
@@ -156,19 +156,19 @@ def _is_bot(agent: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def _located(origin: str, path: str) -> tuple[str, Resource]:
+def _located(origin: str, path: str) -> tuple[str, Requested]:
     """The URL as live traffic would bring it. What is too long for one counts as an asset."""
     try:
         url = item_id(origin + _ESCAPED_BYTE.sub("%", path).replace('\\"', "%22"))
     except InvalidError:
-        return "", Resource.ASSET
+        return "", Requested.ASSET
     return url, resource_at(path)
 
 
 @lru_cache(maxsize=1 << 14)
 def _doubtful_path(url: str, own_host: str) -> str | None:
     host, path = _host_and_path(url, None)
-    return path if host == own_host and resource_at(path) is Resource.DOUBTFUL else None
+    return path if host == own_host and resource_at(path) is Requested.DOUBTFUL else None
 
 
 def _host_and_path(target: str, host: str | None) -> tuple[str | None, str]:

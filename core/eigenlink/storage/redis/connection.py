@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from eigenlink.errors import FullError, RewoundError, UnavailableError
 from eigenlink.storage.redis.disk import FOLDER_VARIABLE, Disk, DiskSpace
 from eigenlink.storage.redis.failures import MovedError, NoScriptError, WritesStoppedError
-from eigenlink.storage.redis.server import Argument, Command, Pin, Server, parse_info
+from eigenlink.storage.redis.server import Argument, Command, Server, TimelinePin, parse_info
 from eigenlink.storage.redis.topology import Cluster, OnePrimary
 from eigenlink.storage.redis.urls import RedisUrl
 
@@ -54,7 +54,7 @@ class Database:
     def info(self, section: str) -> dict[str, str]:
         return parse_info(self.call("INFO", section))
 
-    def send(self, key: str, command: Command, pin: Pin | None = None) -> Any:
+    def send(self, key: str, command: Command, pin: TimelinePin | None = None) -> Any:
         try:
             return self.topology.server(key).call(command, pin)
         except MovedError:
@@ -81,7 +81,7 @@ class Shard:
     """
 
     def __init__(self, database: Database, key: str) -> None:
-        self._database, self._key, self._pin = database, key, Pin()
+        self._database, self._key, self._pin = database, key, TimelinePin()
         # While a slot moves, a script would fail halfway, at the first key that has gone. Naming
         # one that never exists has the cluster refuse the script before it starts.
         is_cluster = database.url.kind == "cluster"

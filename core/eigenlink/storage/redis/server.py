@@ -23,7 +23,7 @@ _SURVEY_SECONDS = 5  # how often a connection asks again what its server is
 
 
 @dataclass(slots=True)
-class Pin:
+class TimelinePin:
     """Ties a reader to the timeline that it first read from.
 
     A timeline ends when its server restarts or a replica is promoted. The next one may lack the
@@ -62,7 +62,9 @@ class Server:
         self._pid = os.getpid()
         self._breaker = Breaker()
 
-    def call(self, command: Command, pin: Pin | None = None, then: Command | None = None) -> Any:
+    def call(
+        self, command: Command, pin: TimelinePin | None = None, then: Command | None = None
+    ) -> Any:
         """Redis's own reply to a command or, with `then`, to that one on the same connection."""
         self._breaker.check()
         started = monotonic()
