@@ -2,11 +2,12 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import Any, get_args
 
 import msgspec
+from msgspec.inspect import StructType, multi_type_info
 
 from eigenlink.domain.events import Event
 from eigenlink_service.http.endpoint import Endpoint, Nothing
@@ -84,6 +85,10 @@ def document(endpoints: Sequence[Endpoint], root: str = "") -> Json:
         "security": [{"secretKey": []}],
         "responses": {"200": metrics, "default": errors},
     }
+    _require_what_is_always_sent(endpoints, components)
+    for component in components.values():
+        if fields := component.get("properties"):
+            component["properties"] = {name: _without_default(f) for name, f in fields.items()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Eigenlink", "version": version("eigenlink")},
@@ -95,6 +100,41 @@ def document(endpoints: Sequence[Endpoint], root: str = "") -> Json:
 
 def _answers(endpoint: Endpoint) -> tuple[Any, ...]:
     return get_args(endpoint.gives) or (endpoint.gives,)
+
+
+def _require_what_is_always_sent(endpoints: Sequence[Endpoint], components: Json) -> None:
+    """A field with a default is optional to msgspec, but an answer has it unless it omits those."""
+    taken = {s.cls for s in _structs(multi_type_info([e.body or e.takes for e in endpoints]))}
+    for struct in _structs(multi_type_info([t for e in endpoints for t in _answers(e)])):
+        if struct.cls in taken:
+            continue
+        component = components[struct.cls.__name__]
+        component.pop("additionalProperties", None)  # a later version may add fields
+        if not struct.cls.__struct_config__.omit_defaults:
+            for name, field in component["properties"].items():
+                if "default" in field:
+                    del field["default"]
+                    component["required"].append(name)
+
+
+def _structs(node: object) -> Iterator[StructType]:
+    """Every struct in msgspec's description of some types, however deep."""
+    if isinstance(node, StructType):
+        yield node
+    if isinstance(node, msgspec.Struct):
+        node = msgspec.structs.astuple(node)
+    if isinstance(node, tuple):
+        for part in node:
+            yield from _structs(part)
+
+
+def _without_default(field: Json) -> Json:
+    """Code generators take a property with a `default` to be required, so it is put in words."""
+    rest = {key: value for key, value in field.items() if key != "default"}
+    if (default := field.get("default")) is None:
+        return rest
+    words = f"{field.get('description', '')} Default: `{msgspec.json.encode(default).decode()}`."
+    return rest | {"description": words.lstrip(), "examples": [default]}
 
 
 def _input(endpoint: Endpoint, method: str, takes: Json, components: Json) -> Json:
