@@ -11,7 +11,7 @@ LOCK_PROJECT := $(LOCK) pyproject.toml
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help demo test trials lint lock redis
+.PHONY: help demo test trials lint lock clients redis
 .NOTPARALLEL:
 
 help:
@@ -20,6 +20,7 @@ help:
 	@echo 'make trials Run the long fault trials, for about half an hour'
 	@echo 'make lint   Check style, types and the import rules'
 	@echo 'make lock   Write requirements/ anew from pyproject.toml  (ARGS=--upgrade)'
+	@echo 'make clients Write the generated parts of the clients anew; it needs npm'
 
 demo: .venv/has-project redis
 	@exec $(BIN)/eigenlink demo $(ARGS)
@@ -43,6 +44,10 @@ lock: .venv/has-lock
 		--extra dev
 	$(LOCK_PROJECT) -o requirements/ci.txt -c requirements/dev.txt --extra peers --group ci
 	$(LOCK) -o requirements/lock.txt --group lock
+
+clients: .venv/has-project .venv/has-dev
+	npm ci --prefix clients/typescript --ignore-scripts --no-audit --no-fund
+	$(BIN)/python clients/generate.py
 
 redis: | $(BIN)/pip
 	@$(BIN)/python scripts/get_redis.py
