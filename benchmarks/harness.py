@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tests.support.clients import HttpClient
+from tests.support.clients import HttpClient, wait_for
 from tests.support.processes import Served, run
 
 
@@ -29,6 +29,9 @@ class KeptOpen(HttpClient):
         body, self._used = response.read(), time.perf_counter()
         self.seconds = self._used - began
         return response.status, body, dict(response.getheaders())
+
+    def settle(self) -> None:
+        wait_for(lambda: not ((status := self.status())["backlog"] or status["refitting"]), 3600)
 
 
 @contextmanager

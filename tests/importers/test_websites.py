@@ -199,7 +199,8 @@ FEEDS = {
     f'<link href="{SITE}/rye"/><summary>Café</summary><category term="Bread"/>'
     "<published>2026-01-13T00:00:00Z</published>"
     "<updated>2026-02-02T00:00:00Z</updated></entry></feed>",
-    "feed.json": '{\n"version": "https://jsonfeed.org/version/1.1", "items": [{"title": "Rye & oats",'
+    "feed.json": '{\n"version": "https://jsonfeed.org/version/1.1", "items": ['
+    '{"title": "Rye & oats",'
     f'"url": "{SITE}/rye", "content_html": "<p>Café</p>", "tags": ["Bread"],'
     '"date_published": "2026-01-13T00:00:00Z"}]}',
 }

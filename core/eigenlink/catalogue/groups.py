@@ -29,6 +29,10 @@ class Groups:
         members = [each for group in groups for each in self._members.get(group, (group,))]
         return np.sort(np.array(members, np.intp))
 
+    def firsts(self, items: Ints) -> Ints:
+        """For each item, the earliest of its group."""
+        return np.array([min(self.members(item)) for item in items.tolist()], np.intp)
+
     def members(self, item: int) -> Iterable[int]:
         return self._members.get(int(self._of_items[item]), (item,))
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Scorer
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
@@ -14,6 +15,7 @@ from eigenlink.models.ranker import Ranker
 
 ORDER_SECONDS = 1800  # purchases that name no order are one order if they come within this time
 LARGEST_ORDER = 100  # a larger one is a wholesaler's, and says nothing of what goes with what
+ORDERS_FOR_CONTENT = 400
 SEASON = 90 * DAY
 
 
@@ -48,47 +50,53 @@ class Sales:
 
 @dataclass(frozen=True)
 class Baskets:
-    """The ranker, fitted on orders in place of visitors, and without items' content.
+    """The ranker, fitted on orders in place of visitors.
 
-    Things that are alike, by their words or by who views them, are substitutes. Orders alone show
-    complements, and the ranker learns from them how far each kind of evidence can be trusted.
+    What visitors view together is alike, and so a substitute. Orders alone show complements. Items'
+    content tells what goes with things like these, but the starting weights would take it for a
+    sign of what goes with them, so it is read only once there are orders enough to learn otherwise.
     """
 
     ranker: Ranker
     frozen: FrozenCounts
+    reads_content: bool
 
     @classmethod
     def fit(
-        cls, orders: Ints, items: Ints, n_items: int, previous: "Baskets | None" = None
+        cls, orders: Ints, items: Ints, n_items: int, content: Content, kept: "Baskets | None"
     ) -> Self | None:
-        """`orders` gives each purchase's order, as a number. None if no order has two items."""
+        """`orders` numbers each purchase's order, and `kept` has weights that need no training.
+
+        None if no order has two items.
+        """
         pairs = np.unique(orders.astype(np.int64) * n_items + items)
         _, owners, sizes = np.unique(pairs // n_items, return_inverse=True, return_counts=True)
-        # Within an order, which item came first means nothing.
         rows = np.flatnonzero((sizes[owners] > 1) & (sizes[owners] <= LARGEST_ORDER))
         if not len(rows):
             return None
-        rows = np.random.default_rng(0).permutation(rows)
+        rows = np.random.default_rng(0).permutation(rows)  # which came first means nothing
         users = np.unique(owners[rows], return_inverse=True)[1].astype(np.int32)
         events = History.of(pairs[rows] % n_items)
         log = Log(users, events.items.astype(np.int32), *events[1:], int(users.max()) + 1, n_items)
-        ranker = Ranker.fit(
-            log, previous.ranker if previous else None, retrain=not previous, is_ordered=False
-        )
-        return cls(ranker, FrozenCounts.of(log))
+        reads_content = log.n_users >= ORDERS_FOR_CONTENT
+        previous = kept.ranker if kept and kept.reads_content == reads_content else None
+        content = content if reads_content else NO_CONTENT
+        ranker = Ranker.fit(log, previous, not previous, content=content, is_ordered=False)
+        return cls(ranker, FrozenCounts.of(log), reads_content)
 
     @cached_property
     def _counts(self) -> LiveCounts:
         return LiveCounts(self.frozen)
 
-    def orders_with(self, size: int) -> Ints:
-        """For each of this many items, how many orders hold it beside another."""
+    def orders_with(self, items: Ints, size: int) -> Ints:
+        """How many orders hold each item beside another. `size` is the catalogue's."""
         self._counts.grow(size)
-        return self._counts.visitors
+        return self._counts.visitors.take(items)
 
-    def scorer(self, cart: Ints, size: int) -> Scorer:
+    def scorer(self, cart: Ints, size: int, content: Content) -> Scorer:
         self._counts.grow(size)
-        return self.ranker.scorer(History.of(cart), self._counts)
+        content = content if self.reads_content else NO_CONTENT
+        return self.ranker.scorer(History.of(cart), self._counts, content)
 
 
 def order_numbers(purchases: Log, named: Ints) -> Ints:

@@ -126,9 +126,8 @@ def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool
         content=Content(content),
     )
     ratings = RatingModel.fit(events)
-    sales, baskets = fit_purchases(
-        site, read, previous.baskets if previous and not retrain else None
-    )
+    kept = previous.baskets if previous and not retrain else None
+    sales, baskets = fit_purchases(site, read, Content(content), kept)
     return Model(
         ranker=ranker,
         ratings=ratings,

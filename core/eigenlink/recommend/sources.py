@@ -95,10 +95,10 @@ def _together(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source 
     named = np.array([*request.history, *([] if request.item is None else [request.item])], np.intp)
     cart, size = named[may_steer(snapshot, named, request.public)], len(snapshot.catalogue)
     if snapshot.model and (baskets := snapshot.model.baskets) and len(cart):
-        orders = baskets.orders_with(size)
-        cart = np.unique([max(snapshot.catalogue.groups.members(n), key=orders.item) for n in cart])
-        if orders[cart].sum() >= LEAST_ORDERS:
-            return Source("together", baskets.scorer(cart, size), Popularity(snapshot))
+        firsts = np.unique(snapshot.catalogue.groups.firsts(cart))
+        if baskets.orders_with(firsts, size).sum() >= LEAST_ORDERS:
+            scorer = baskets.scorer(firsts, size, snapshot.content)
+            return Source("together", scorer, Popularity(snapshot))
     return _recommended(snapshot, Visitor(visitor.history, History.of(cart)), request)
 
 
