@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
-SIZES = 1000, 50_000
+SITES = (1000, False), (1000, True), (50_000, True)  # pages, and whether there is a sitemap
 _WORDS = [f"w{number}" for number in range(20_000)]
 
 
@@ -63,17 +63,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 def crawl() -> None:
     print("| Pages | Found by | Pages a second | Peak MB | Second reading: s | Downloads |")
-    for size in SIZES:
-        for has_sitemap in True, False:
-            with GeneratedSite(size, has_sitemap) as site, tempfile.TemporaryDirectory() as folder:
-                threading.Thread(target=site.serve_forever, daemon=True).start()
-                seconds, peak = _import(site, folder)
-                site.downloads = 0
-                again, _ = _import(site, folder)
-                site.shutdown()
-            found_by = "sitemap" if has_sitemap else "links"
-            figures = f"{size / seconds:.0f} | {peak / 1e6:.0f} | {again:.0f} | {site.downloads}"
-            print(f"| {size:,} | {found_by} | {figures} |", flush=True)
+    for size, has_sitemap in SITES:
+        with GeneratedSite(size, has_sitemap) as site, tempfile.TemporaryDirectory() as folder:
+            threading.Thread(target=site.serve_forever, daemon=True).start()
+            seconds, peak = _import(site, folder)
+            site.downloads = 0
+            again, _ = _import(site, folder)
+            site.shutdown()
+        found_by = "sitemap" if has_sitemap else "links"
+        figures = f"{size / seconds:.0f} | {peak / 1e6:.0f} | {again:.0f} | {site.downloads}"
+        print(f"| {size:,} | {found_by} | {figures} |", flush=True)
 
 
 def _import(site: GeneratedSite, folder: str) -> tuple[float, int]:

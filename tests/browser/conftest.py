@@ -2,12 +2,18 @@
 
 import os
 import shutil
+import subprocess
+import threading
 from functools import partial
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
 
 from tests.browser.website import Gate, Website, listening
+from tests.support.processes import environment
+from tests.support.tools import tool
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 PATIENCE_MS = 30_000  # only keeps a broken test from hanging
@@ -71,3 +77,44 @@ def website(api, gate):
         with listening(site) as port:
             site.open_on(port)
             yield site
+
+
+@pytest.fixture(scope="session")
+def apps(tmp_path_factory):
+    """The folder `apps`, with its packages installed: axe, React and Vue."""
+    folder = tmp_path_factory.mktemp("npm") / "apps"
+    shutil.copytree(Path(__file__).with_name("apps"), folder, ignore=lambda *_: ["node_modules"])
+    command = [tool("npm"), "ci", "--no-audit", "--prefer-offline"]
+    subprocess.run(command, cwd=folder, env=environment(), check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def service(api):
+    """`api`'s app on a port. A `Site` is for one thread at a time, so requests take turns."""
+    turn, answer = threading.Lock(), api.app.wsgi_app
+
+    def in_turn(environ, start_response):
+        with turn:
+            return answer(environ, start_response)
+
+    api.app.wsgi_app = in_turn
+    server = make_server("127.0.0.1", 0, api.app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.02]).start()
+    yield f"http://127.0.0.1:{server.port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def tab(api, service, new_context):
+    """Signed in. It fails on a dialog, a breach of the policy or a request to another host."""
+    tab, faults = new_context(base_url=service).new_page(), []
+    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    tab.on("request", lambda sent: sent.url.startswith(service) or faults.append(sent.url))
+    tab.goto("/dashboard")
+    tab.get_by_label("Secret key").fill(api.key)
+    tab.get_by_role("button", name="Sign in").click()
+    expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
+    yield tab
+    assert faults == []

@@ -1,11 +1,8 @@
 """The dashboard in real Chromium, with hostile titles and ids."""
 
-import threading
 from urllib.parse import urlencode
 
-import pytest
 from playwright.sync_api import expect
-from werkzeug.serving import make_server
 
 from eigenlink_service.dashboard.wiring import PAGES
 from tests.service.dashboard.owner import HOSTILE
@@ -13,37 +10,6 @@ from tests.support import traffic
 from tests.support.pages import Website, articles, serving
 
 SCRIPT_ITEM = "javascript:alert(1)//" + HOSTILE
-
-
-@pytest.fixture
-def service(api):
-    """`api`'s app on a port. A `Site` is for one thread at a time, so requests take turns."""
-    turn, answer = threading.Lock(), api.app.wsgi_app
-
-    def in_turn(environ, start_response):
-        with turn:
-            return answer(environ, start_response)
-
-    api.app.wsgi_app = in_turn
-    server = make_server("127.0.0.1", 0, api.app, threaded=True)
-    threading.Thread(target=server.serve_forever, args=[0.02]).start()
-    yield f"http://127.0.0.1:{server.port}"
-    server.shutdown()
-
-
-@pytest.fixture
-def tab(api, service, new_context):
-    """Signed in. It fails on a dialog, a breach of the policy or a request to another host."""
-    tab, faults = new_context(base_url=service).new_page(), []
-    tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    tab.on("request", lambda sent: sent.url.startswith(service) or faults.append(sent.url))
-    tab.goto("/dashboard")
-    tab.get_by_label("Secret key").fill(api.key)
-    tab.get_by_role("button", name="Sign in").click()
-    expect(tab.get_by_role("button", name="Sign out")).to_be_visible()
-    yield tab
-    assert faults == []
 
 
 def test_the_first_run_turns_green_by_itself(api, tab, monkeypatch):

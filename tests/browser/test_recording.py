@@ -13,7 +13,7 @@ def test_a_page_view_with_a_list_is_one_round_trip(website, gate, page):
     website.api.put({"item": website.url("/other"), "title": "Other"})
     open_page(page, website.url("/first"))
 
-    assert [call[:2] for call in gate.calls] == [("POST", "recommendations")]
+    assert [call[:2] for call in gate.calls] == [("POST", "lists")]
     assert re.fullmatch("anon-[0-9a-f]{32}", visitor(page))
     assert website.history(visitor(page)) == ["/first"]
     assert titles(page) == ["Other"]
@@ -170,7 +170,7 @@ def test_blocked_storage_leaves_a_visitor_for_one_page(website, gate, page):
     )
     page.goto(website.url("/first"))
     expect(page.locator("eigenlink-list a")).to_have_text(["Other"])
-    assert website.history(gate.bodies("recommendations")[0]["user"]) == ["/first"]
+    assert website.history(gate.bodies("lists")[0]["user"]) == ["/first"]
 
 
 def test_a_title_that_was_cut_inside_an_emoji_loses_no_visit(website, page):

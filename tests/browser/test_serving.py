@@ -10,11 +10,11 @@ def test_it_was_built_from_the_present_source(api):
     assert first_line == build.banner(), "run `python -m eigenlink_service.browser.build`"
 
 
-def test_it_is_under_eight_kilobytes_gzipped(api):
+def test_it_is_under_ten_kilobytes_gzipped(api):
     packed = api.request("GET", "/eigenlink.js", headers={"Accept-Encoding": "gzip, br"})
     plain = api.request("GET", "/eigenlink.js")
     assert packed.headers["Content-Encoding"] == "gzip"
-    assert len(packed.body) < 8000
+    assert len(packed.body) < 10_000
     assert gzip.decompress(packed.body) == plain.body
     assert packed.headers["ETag"] != plain.headers["ETag"]
 

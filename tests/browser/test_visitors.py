@@ -22,7 +22,7 @@ def test_before_consent_lists_follow_the_page_and_nothing_is_kept(website, gate,
     settle(page)
 
     assert stored(page) == {}
-    assert {route for _, route, _ in gate.calls} == {"recommendations"}
+    assert {route for _, route, _ in gate.calls} == {"lists"}
     assert not any({"user", "token", "events"} & set(body) for _, _, body in gate.calls)
     assert website.api.status()["events"] == events
 

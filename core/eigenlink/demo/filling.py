@@ -4,16 +4,21 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import msgspec
+
 from eigenlink.analytics.counts import DAYS_KEPT, today
-from eigenlink.demo.directory import LINKS, is_demo
+from eigenlink.demo.directory import LINKS, DemoLink, is_demo
 from eigenlink.demo.visitors import DAYS, DemoSession
 from eigenlink.domain.events import Event
 from eigenlink.domain.items import ItemChange
+from eigenlink.domain.placements import Placement
 from eigenlink.domain.queries import RecommendationsQuery, SimilarQuery
+from eigenlink.domain.times import DAY, now
 from eigenlink.errors import ConflictError
 from eigenlink.operations.back_fill_stats import write_day
 from eigenlink.operations.edit_items import put_items
 from eigenlink.operations.ingest import check, record
+from eigenlink.operations.placements import store_placement
 from eigenlink.operations.read_stats import report
 from eigenlink.operations.recommend import answer_query
 from eigenlink.operations.settings import change_settings
@@ -21,7 +26,25 @@ from eigenlink.operations.status import status_of
 from eigenlink.replica import SiteReplica
 
 CONTROL_SHARE = 0.3
-FOR_YOU, MORE_LIKE_THIS = "your-links", "more-like-this"  # the placements on the demo's pages
+# The placements on the demo's pages. The last two are saved, so they can be edited.
+FOR_YOU, MORE_LIKE_THIS, NEWEST = "your-links", "more-like-this", "newest"
+SAVED = (
+    {
+        "name": MORE_LIKE_THIS,
+        "kind": "similar",
+        "n": 4,
+        "layout": "cards",
+        "heading": "More like this",
+    },
+    {
+        "name": NEWEST,
+        "kind": "popular",
+        "by": "published",
+        "n": 10,
+        "layout": "row",
+        "heading": "New on the shelf",
+    },
+)
 
 
 def refuse_real_data(site: SiteReplica) -> None:
@@ -35,11 +58,18 @@ def refuse_real_data(site: SiteReplica) -> None:
 
 def add_traffic(site: SiteReplica, sessions: Sequence[DemoSession]) -> None:
     if not is_demo(site):
-        rows = [ItemChange(link.item, link.title, tags=[link.topic]) for link in LINKS.values()]
-        put_items(site, rows)
-        site.sync()
+        put_items(site, list(map(_item_of, LINKS.values())))
+        for fields in SAVED:
+            store_placement(site, msgspec.convert(fields, Placement))
     if not status_of(site).events:
         record(site, check(site, [event for session in sessions for event in session.events]))
+
+
+def _item_of(link: DemoLink) -> ItemChange:
+    published = now() - random.Random(link.item).randrange(DAYS + 1, 400) * DAY
+    return ItemChange(
+        link.item, link.title, image=f"{link.item}.svg", tags=[link.topic], published=published
+    )
 
 
 def add_lists(site: SiteReplica, sessions: Sequence[DemoSession]) -> None:

@@ -132,6 +132,10 @@ class ListsQuery(ForVisitor, kw_only=True):
         default_factory=msgspec.Raw
     )
     details: Annotated[bool | UnsetType, Meta(description="For every list.")] = UNSET
+    defaults: Annotated[
+        dict[Kind, ListFields],
+        Meta(description="By kind: fields for a list that neither it nor its placement has."),
+    ] = {}  # noqa: RUF012
 
 
 class Lists(msgspec.Struct, omit_defaults=True):
@@ -147,11 +151,17 @@ def given_fields(fields: ListFields | ForVisitor) -> Fields:
     return {name: value for name, value in values if value is not UNSET and value is not None}
 
 
-def query_of(kind: Kind, own: Fields, placement: Placement | None, public: bool) -> ListQuery:
+def query_of(
+    kind: Kind,
+    own: Fields,
+    placement: Placement | None,
+    public: bool,
+    defaults: Fields | None = None,
+) -> ListQuery:
     """A request's own fields over a saved placement's. Their filters stay apart, as both apply."""
     saved = placement.fields if placement else {}
     saved = {name: value for name, value in saved.items() if name in _FIELDS[kind] - {"filter"}}
-    fields = saved | own | (_strictest(saved, own) if public else {})
+    fields = (defaults or {}) | saved | own | (_strictest(saved, own) if public else {})
     if own.get("by", "visits") not in ("visits", "purchases") and "days" not in own:
         fields.pop("days", None)
     try:

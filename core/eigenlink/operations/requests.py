@@ -1,6 +1,6 @@
 """From a query, with its ids and its placement, to the pipeline's request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -47,12 +47,16 @@ def check_query(site: SiteReplica, query: ListQuery, public: bool = False) -> No
 
 
 def row_query(
-    site: SiteReplica, fields: Fields, public: bool, kind: Kind | None = None
+    site: SiteReplica,
+    fields: Fields,
+    public: bool,
+    kind: Kind | None = None,
+    defaults: Mapping[Kind, Fields] | None = None,
 ) -> tuple[ListQuery, Placement | None]:
     """A list's own fields with those of its placement, if that is saved."""
     placement = site.config.placements.get(fields["placement"])
     kind = kind or (placement and placement.kind) or "recommended"
-    return query_of(kind, fields, placement, public), placement
+    return query_of(kind, fields, placement, public, (defaults or {}).get(kind)), placement
 
 
 def check_site_filter(site: SiteReplica, text: str, public: bool) -> None:

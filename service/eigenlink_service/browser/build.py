@@ -17,7 +17,7 @@ STYLES = FOLDER / "script/styles.css"
 # In the order in which they run. They share one scope.
 PARTS = (
     "basics", "storage", "logins", "visitor", "service", "outbox", "head", "routes", "visits",
-    "styles", "elements", "list", "rating", "prompt", "api",
+    "styles", "elements", "cards", "list", "rating", "prompt", "shop", "api",
 )  # fmt: skip
 
 

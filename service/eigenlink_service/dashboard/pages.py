@@ -27,6 +27,7 @@ NOTICES = {
     "reading": "Every source is being read again.",
     "address": "The snippet below now points at that address.",
     "patterns": "Your settings are saved. Check below that the new patterns do what you meant.",
+    "deleted": "The placement is deleted. A list that names it now has the default settings.",
     "hidden": "Hidden from the next list on.",
     "unlisted": "It is no longer in your catalogue.",
     "signing": "The signing secret is new. Give it to your back end before the old one runs out.",
@@ -55,6 +56,13 @@ _templates = Environment(
 _templates.globals |= {"url": url, "root": root, "chart_of": charts.chart_of}
 _templates.filters |= wording.FILTERS
 _templates.tests["url"] = is_url
+
+
+def security_policy(images: str = "'self'") -> str:
+    return (
+        f"default-src 'none'; script-src 'self'; style-src 'self'; img-src {images}; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
 
 
 def render(template: str, code: int = 200, /, **values: Any) -> Response:

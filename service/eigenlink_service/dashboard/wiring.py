@@ -9,7 +9,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from eigenlink.errors import EigenlinkError, ForbiddenError
-from eigenlink_service.dashboard.pages import Visit, render, url
+from eigenlink_service.dashboard.pages import Visit, render, security_policy, url
 from eigenlink_service.dashboard.sessions import current_session
 from eigenlink_service.dashboard.views import (
     access,
@@ -18,6 +18,7 @@ from eigenlink_service.dashboard.views import (
     items,
     keys,
     patterns,
+    placements,
     settings,
     setup,
     sources,
@@ -39,6 +40,8 @@ PAGES: dict[str, View] = {
     "/items": items.items,
     "/item": items.item,
     "/map": atlas.atlas,
+    "/placements": placements.placements,
+    "/placement": placements.editor,
     "/sources": sources.sources,
     "/setup": setup.setup,
     "/settings": settings.settings,
@@ -53,6 +56,8 @@ ACTIONS: dict[str, View] = {
     "/item/list": items.list_item,
     "/item/unlist": items.unlist_item,
     "/patterns": patterns.withdraw,
+    "/placement": placements.submit,
+    "/placement/delete": placements.delete,
     "/sources": sources.add,
     "/sources/remove": sources.remove,
     "/sources/refresh": sources.refresh,
@@ -65,9 +70,6 @@ ACTIONS: dict[str, View] = {
     "/sign-out": access.leave,
 }
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -116,6 +118,7 @@ def _check_request() -> None:
 
 def _add_headers(response: Response) -> Response:
     response.headers.update(HEADERS)
+    response.headers.setdefault("Content-Security-Policy", security_policy())
     response.headers.setdefault("Cache-Control", "private, no-store")
     return response
 

@@ -18,6 +18,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def money(value: float) -> str:
+    return f"{value:,.2f}"
+
+
 def brief(value: float) -> str:
     for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
         if value >= size * 0.9995:
@@ -85,6 +89,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
     for each in (
         number,
+        money,
         brief,
         counted,
         percent,

@@ -1,5 +1,6 @@
 """The pages of the demo's link directory. Only `eigenlink demo` serves them."""
 
+import random
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -9,9 +10,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from eigenlink.demo.directory import LINKS, ROOT, TOPICS, is_demo
-from eigenlink.demo.filling import FOR_YOU, MORE_LIKE_THIS
+from eigenlink.demo.filling import FOR_YOU, MORE_LIKE_THIS, NEWEST
 from eigenlink.replica import Sites
 from eigenlink_service.dashboard import sign_in
+from eigenlink_service.dashboard.pages import url
 
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
 
@@ -28,6 +30,7 @@ def blueprint(sites: Sites) -> Blueprint:
             "topics": TOPICS,
             "for_you": FOR_YOU,
             "more_like_this": MORE_LIKE_THIS,
+            "newest": NEWEST,
         }
 
     @routes.get("/")
@@ -45,6 +48,10 @@ def blueprint(sites: Sites) -> Blueprint:
         if link := LINKS.get(request.path):
             topic = topics[link.item.rpartition("/")[0]]
             return render_template("demo/link.html", link=link, topic=topic)
+        if link := LINKS.get(request.path.removesuffix(".svg")):
+            topic, rng = topics[link.item.rpartition("/")[0]], random.Random(link.item)
+            cover = render_template("demo/cover.svg", topic=topic, between=rng.randrange)
+            return Response(cover, mimetype="image/svg+xml")
         if (tidied := request.path.rstrip("/").lower()) != request.path:
             return redirect(tidied)
         return render_template("demo/missing.html"), 404
@@ -52,7 +59,8 @@ def blueprint(sites: Sites) -> Blueprint:
     @routes.get(f"{ROOT}/dashboard")
     def dashboard() -> Response:
         """Whoever sits at this machine needs no key. Anyone else gets the sign-in page."""
-        response = redirect("/dashboard")
+        name = request.args.get("placement")
+        response = redirect(url("placement", name=name) if name else url())
         response.cache_control.no_store = True
         if _is_from_this_machine() and is_demo(site := sites.current()):
             sign_in(response, site)

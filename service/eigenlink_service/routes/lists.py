@@ -91,8 +91,9 @@ def predictions(call: Call, query: PredictionsQuery) -> Predictions:
 @api.route("POST", "/v1/lists", access="public", syncs=True)
 def lists(call: Call, query: ListsQuery) -> Lists:
     """A page's lists in one call, with no item twice. Each is as its own route would answer."""
-    for row in query.lists:
-        call.forbid_in_public([("liked_by", given_fields(row).get("liked_by"))])
+    defaults = {kind: given_fields(fields) for kind, fields in query.defaults.items()}
+    every = *defaults.values(), *map(given_fields, query.lists)
+    call.forbid_in_public(("liked_by", fields.get("liked_by")) for fields in every)
     _settle_user(call, query)
     if call.public and len(query.lists) > LISTS_PER_REQUEST:
         call.parts.clients.charge(call.client, len(query.lists) / LISTS_PER_REQUEST)
@@ -101,7 +102,7 @@ def lists(call: Call, query: ListsQuery) -> Lists:
 
     def queries() -> Queries:
         rows = ((shared | given_fields(row), row.kind) for row in query.lists)
-        return [row_query(call.site, fields, call.public, kind) for fields, kind in rows]
+        return [row_query(call.site, fields, call.public, kind, defaults) for fields, kind in rows]
 
     return Lists(*_answer(call, query, queries))
 

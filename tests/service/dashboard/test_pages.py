@@ -228,3 +228,24 @@ def test_the_statuss_warnings_head_the_overview_and_the_checklist(fitted, owner,
         monkeypatch.setattr(view, "status_of", warned)
     assert "The disk is full. Events" in owner.read()
     assert "The disk is full. Give your site" in owner.read("setup")
+
+
+def test_sales_are_shown_by_placement_and_by_who_reported_them(api, owner):
+    api.put({"item": "a"})
+    assert "Sales" not in owner.read("clicks")
+    token = api.get("/v1/popular", placement="cart")["list"]
+    api.record([{"user": "u", "item": "a", "list": token}])
+    api.record([{"user": "u", "item": "a", "type": "purchase", "value": 1234.5}])
+    text = owner.read("clicks")
+    assert "as reported by your back end 1 item bought for 1,234.50" in text
+    assert "cart 1 1,234.50" in text
+    assert "browsers" not in text
+
+
+def test_sources_are_added_and_removed(api, owner):
+    assert "not a web address" in words(owner.post("sources", address="ftp://site.test"))
+    owner.post("sources", address=" site.test/feed ")
+    assert "Reading https://site.test/feed" in owner.read("sources")
+    assert api.get("/v1/settings")["allowed_origins"] == ["https://site.test"]
+    owner.send(owner.fill("sources", "Remove"))
+    assert api.get("/v1/sources") == {"reading": False, "sources": []}

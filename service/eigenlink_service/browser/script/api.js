@@ -10,10 +10,9 @@ const commands = {
   reset,
   consent,
   forget,
-  record(event) {
-    if (event?.item !== undefined) record(event);
-    else if (mayRecord()) whenSettled(() => record({ ...event, item: page.item }));
-  },
+  record: recordHere,
+  cart,
+  purchase,
 };
 
 // A mistake in a call is logged, and never thrown at the page.

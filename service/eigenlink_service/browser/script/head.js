@@ -34,7 +34,7 @@ const isLeftOver = (name) => head[name]?.value && !ownValue(name);
 // A URL's path and query, less what a redirect or a router may tidy away.
 const pathOf = (url) => url.pathname.replace(/\/(index\.\w+)?$/, "");
 const queryOf = (url) =>
-  url.search.split(/[?&]/).filter((pair) => pair && !/^(utm_\w+|\w+clid)=/.test(pair));
+  url.search.split(/[?&]/).filter((pair) => pair && !/^(utm_\w+|\w+clid|eigenlink_list)=/.test(pair));
 const placeOf = (url) => `${pathOf(url)}?${queryOf(url)}`;
 
 // Safari doesn't tell a page its status, and an app's route has none. Then only the title tells.

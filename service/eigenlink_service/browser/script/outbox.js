@@ -76,11 +76,14 @@ async function sync() {
   noticeReset();
   queueMerge();
   await drain("merge", sendMerges);
-  const stale = () => elements(List).filter((list) => list.question && route.isSettled);
-  // The first list takes the visitor's events along. If that fails, each goes alone.
+  const isStale = (list) => list.question && route.isSettled;
+  const stale = () => elements(List).filter(isStale).sort(inPageOrder);
+  // The lists take the visitor's events along. Whatever is left after that goes alone.
   const own = nextBatch("event").filter(({ owner }) => owner === visitor().user);
-  await stale()[0]?.fill(own).catch(ignore);
-  await deliver().finally(() => Promise.all(stale().map((list) => list.fill([]))));
+  if (stale()[0]) await fill(stale().slice(0, ROWS), own).catch(ignore);
+  await deliver().finally(async () => {
+    for (const list of stale()) await fill([list]);
+  });
 }
 
 // Calls go in turn, so that no event overtakes a merge or an erasure.

@@ -7,7 +7,9 @@ let page, visit, stay, lastClick, hasLeft;
 
 function recordVisit() {
   const { item, title, published } = page;
-  visit.owner = record({ item, title, published, id: visit.id }, visit.owner);
+  // A newsletter's link says which list it was in.
+  const list = page.route.url.searchParams.get("eigenlink_list") ?? undefined;
+  visit.owner = record({ item, title, published, list, id: visit.id }, visit.owner);
 }
 
 function view(next) {
