@@ -17,7 +17,6 @@ def serve_app(website, apps, entry):
         [apps / "node_modules/.bin/esbuild", entry, *options], cwd=apps
     )
     website.fill()
-    website.api.put({"item": website.url("/jazz/2")})  # it has too few visitors to be named
     website.default = f'<div id="app"></div><script>{bundle.decode()}</script>'
 
 

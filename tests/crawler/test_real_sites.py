@@ -121,7 +121,7 @@ def test_a_hugo_site(stack, tmp_path):
     site, port = tmp_path / "site", free_port()
     frame = (
         '<html lang="{{ .Lang }}"><title>{{ .Title }} · {{ .Site.Title }}</title>'
-        '{{ template "_internal/opengraph.html" . }}'
+        '{{ template "_internal/opengraph.html" . }}{{ template "_internal/schema.html" . }}'
         '<div class="menu"><a href="/">Start page</a></div>'
     )
     files = {

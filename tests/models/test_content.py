@@ -193,3 +193,16 @@ def test_any_text_with_a_word_finds_itself(texts):
         items, scores = index.search(text, 5)
         assert (item in items) == index.vectors(np.array([item])).any()
         assert np.isfinite(scores).all()
+
+
+def test_a_shared_ordinal_makes_no_likeness_but_can_be_searched_for():
+    titles = [f"{subject} lesson {n}" for subject in ("chess", "baking", "jazz") for n in range(20)]
+    content, items = (
+        Content(ContentModel.fit([Document(title) for title in titles])),
+        np.array([4, 23]),
+    )
+    same_subject, same_number = content.cosines(
+        0, np.array([3]), np.ones((1, 1), np.float32), items
+    )[0]
+    assert same_subject > 2 * same_number
+    assert content.search("baking lesson 3", 1).items.tolist() == [23]

@@ -147,6 +147,109 @@ class ItemsQuery(TypedDict):
     """
 
 
+class ListFields(TypedDict):
+    n: NotRequired[int]
+    """
+    How many items.
+    """
+
+    item: NotRequired[str | int | None]
+    """
+    The page being read now; it is left out.
+    """
+
+    among: NotRequired[Sequence[str | int] | None]
+    """
+    Rank just these items.
+    """
+
+    exclude: NotRequired[Sequence[str | int] | None]
+    """
+    Leave these items out.
+    """
+
+    tag: NotRequired[Sequence[str] | None]
+    """
+    Items with all of these tags.
+    """
+
+    any_tag: NotRequired[Sequence[str] | None]
+    """
+    Items with any of these tags.
+    """
+
+    not_tag: NotRequired[Sequence[str] | None]
+    """
+    Items with none of these tags.
+    """
+
+    liked_by: NotRequired[Sequence[str | int] | None]
+    """
+    Secret: items that one of these users liked.
+    """
+
+    max_age: NotRequired[float | None]
+    """
+    Items published or first seen within these days.
+    """
+
+    filter: NotRequired[str | None]
+    """
+    An expression such as `price < 50 and brand == "Acme"`.
+    """
+
+    language: NotRequired[str | None]
+    """
+    Keep to this language, and not to the current item's; or `any`.
+    """
+
+    rotation: NotRequired[float]
+    """
+    How fast links that were passed over give way.
+    """
+
+    include_seen: NotRequired[bool]
+    """
+    Rank seen items too, by the chance of a return.
+    """
+
+    only_seen: NotRequired[str | None]
+    """
+    Only items on which the user has an event of this type, likeliest first.
+    """
+
+    diversity: NotRequired[float]
+    """
+    Trade score for variety.
+    """
+
+    explain: NotRequired[bool]
+    """
+    Add `because` to each item.
+    """
+
+    details: NotRequired[bool]
+    """
+    Add each item's fields, but for its text and links.
+    """
+
+    q: NotRequired[str]
+    """
+    The words to look for.
+    """
+
+    by: NotRequired[Literal["published", "purchases", "rating", "visits"]]
+    days: NotRequired[float | None]
+    """
+    Most visitors, or buyers, in this many days.
+    """
+
+    method: NotRequired[Literal["blend", "neighbours", "svd"]]
+    """
+    The default, or one of the thesis's two recommenders.
+    """
+
+
 class ListRow(TypedDict):
     """
     One list of a page.
@@ -299,6 +402,11 @@ class ListsQuery(TypedDict):
     details: NotRequired[bool]
     """
     For every list.
+    """
+
+    defaults: NotRequired[Mapping[str, ListFields]]
+    """
+    By kind: fields for a list that neither it nor its placement has. Default: `{}`.
     """
 
 

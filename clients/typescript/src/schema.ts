@@ -1195,6 +1195,13 @@ export interface components {
             events?: components["schemas"]["Event"] | components["schemas"]["Event"][];
             /** @description For every list. */
             details?: boolean;
+            /**
+             * @description By kind: fields for a list that neither it nor its placement has. Default: `{}`.
+             * @example {}
+             */
+            defaults?: {
+                [key: string]: components["schemas"]["ListFields"];
+            };
         };
         /**
          * ListRow
@@ -1256,6 +1263,54 @@ export interface components {
             /** @description For this list alone, such as a cart. */
             history?: (string | number)[] | null;
             cursor?: string | null;
+        };
+        /** ListFields */
+        ListFields: {
+            /** @description How many items. */
+            n?: number;
+            /** @description The page being read now; it is left out. */
+            item?: string | number | null;
+            /** @description Rank just these items. */
+            among?: (string | number)[] | null;
+            /** @description Leave these items out. */
+            exclude?: (string | number)[] | null;
+            /** @description Items with all of these tags. */
+            tag?: string[] | null;
+            /** @description Items with any of these tags. */
+            any_tag?: string[] | null;
+            /** @description Items with none of these tags. */
+            not_tag?: string[] | null;
+            /** @description Secret: items that one of these users liked. */
+            liked_by?: (string | number)[] | null;
+            /** @description Items published or first seen within these days. */
+            max_age?: number | null;
+            /** @description An expression such as `price < 50 and brand == "Acme"`. */
+            filter?: string | null;
+            /** @description Keep to this language, and not to the current item's; or `any`. */
+            language?: string | null;
+            /** @description How fast links that were passed over give way. */
+            rotation?: number;
+            /** @description Rank seen items too, by the chance of a return. */
+            include_seen?: boolean;
+            /** @description Only items on which the user has an event of this type, likeliest first. */
+            only_seen?: string | null;
+            /** @description Trade score for variety. */
+            diversity?: number;
+            /** @description Add `because` to each item. */
+            explain?: boolean;
+            /** @description Add each item's fields, but for its text and links. */
+            details?: boolean;
+            /** @description The words to look for. */
+            q?: string;
+            /** @enum {unknown} */
+            by?: "published" | "purchases" | "rating" | "visits";
+            /** @description Most visitors, or buyers, in this many days. */
+            days?: number | null;
+            /**
+             * @description The default, or one of the thesis's two recommenders.
+             * @enum {unknown}
+             */
+            method?: "blend" | "neighbours" | "svd";
         };
         /** Lists */
         Lists: {

@@ -43,7 +43,7 @@ class TextEmbedder:
 
         (hashes, weights), starts = joined(texts[:: len(texts) // FITTED_TEXTS + 1])
         terms = vocabulary.positions(hashes).astype(np.int32)
-        cells = weights * vocabulary.idf[terms], terms, starts
+        cells = weights * vocabulary.likeness[terms], terms, starts
         matrix = _unit(csr_array(cells, (len(starts) - 1, len(vocabulary))))
         rank = min(TOPICS, max(2, int(np.count_nonzero(np.diff(starts))) // TEXTS_PER_TOPIC))
         strengths, basis = truncated_svd(matrix[:, common], rank)
@@ -57,7 +57,7 @@ class TextEmbedder:
             (hashes, weights), starts = joined(texts[first : first + BLOCK])
             distinct, columns = np.unique(hashes, return_inverse=True)
             terms = vocabulary.positions(distinct)
-            cells = (weights * vocabulary.idf[terms][columns], columns, starts)
+            cells = (weights * vocabulary.likeness[terms][columns], columns, starts)
             matrix = _unit(csr_array(cells, (len(starts) - 1, len(terms))))
             topics = matrix @ self.basis[self.rows[terms]]
             topics /= np.maximum(np.linalg.norm(topics, axis=1, keepdims=True), FAINT)

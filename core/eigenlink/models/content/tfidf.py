@@ -33,7 +33,9 @@ class TermRows(NamedTuple):
         for row, (hashes, weights) in enumerate(texts):
             at = vocabulary.positions(hashes)
             values = (
-                weights * vocabulary.idf[at] * np.where(vocabulary.counts[at] < 2, LONE_TERM, 1)
+                weights
+                * vocabulary.likeness[at]
+                * np.where(vocabulary.counts[at] < 2, LONE_TERM, 1)
             )
             terms = 1 + np.where(vocabulary.counts[at], at, at + hashes % UNKNOWN_TERMS)
             kept = top(values, width)

@@ -6,8 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from eigenlink.models.content.terms import Terms, joined
+from eigenlink.models.content.terms import Terms, joined, terms_of
 from eigenlink.models.events import Floats, Ints
+
+# A small number is rare, but the third lesson in chess is not like the third in baking.
+ORDINAL_WEIGHT = 0.2
+_ORDINALS = terms_of(" ".join(f"{number} {number:02}" for number in range(100))).hashes
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Vocabulary:
     hashes: Ints  # in order
     counts: Ints  # how many texts hold each term
     idf: Floats
+    likeness: Floats  # how far sharing the term makes two texts alike
 
     @classmethod
     def fit(cls, texts: Sequence[Terms]) -> Self:
@@ -24,7 +29,9 @@ class Vocabulary:
         known, counts = np.unique(hashes, return_counts=True)
         counts, written = np.append(counts, 0), np.count_nonzero(np.diff(starts))
         idf = np.log((written + 1) / (counts + 0.5)).astype(np.float32)
-        return cls(np.append(known, np.uint32(2**32 - 1)), counts.astype(np.int32), idf)
+        known = np.append(known, np.uint32(2**32 - 1))
+        likeness = np.where(np.isin(known, _ORDINALS), ORDINAL_WEIGHT * idf, idf)
+        return cls(known, counts.astype(np.int32), idf, likeness)
 
     def __len__(self) -> int:
         return len(self.hashes)
