@@ -9,6 +9,8 @@ LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --genera
 	--custom-compile-command 'make lock' $(ARGS)
 LOCK_PROJECT := $(LOCK) pyproject.toml
 
+# Nothing is compiled as it is installed, so each process would compile NumPy and SciPy anew.
+unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: help demo test trials lint lock clients redis
