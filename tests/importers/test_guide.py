@@ -1,19 +1,13 @@
 """Runs the commands of docs/guide.md as they are written, but for the port."""
 
-import json
 import random
-import re
-import shutil
 from datetime import date
-from pathlib import Path
 
 import pytest
 
 from tests.importers.test_websites import GOOGLE, hit
-from tests.support.processes import Running, free_port
+from tests.support.guides import answers_in, follow, needs_shell_tools
 from tests.support.traffic import TOPICS, page, topic_of
-
-GUIDE = Path(__file__).parents[2] / "docs" / "guide.md"
 
 
 @pytest.fixture
@@ -36,21 +30,13 @@ def website(write):
             write(html, f"public/{topic}/{number}/index.html")
 
 
-@pytest.mark.skipif(not all(map(shutil.which, ("curl", "openssl"))), reason="needs curl, openssl")
+@needs_shell_tools
 def test_the_guide_goes_from_a_log_to_filtered_lists(website, tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL)
-    script = "trap 'kill $(jobs -p); wait' EXIT\n" + "".join(blocks)
-    script = script.replace("8000", str(free_port()))
-    with Running(["bash", "-ec", script], cwd=tmp_path) as shell:
-        assert shell.process.wait(120) == 0
-        output = shell.output
+    output = follow("guide.md", tmp_path)
 
     assert "an asset, not a page (line 501)" in output
     assert "Stored 1,000 new events and 44 items. Hid 1 missing or moved page." in output
-    answers = [
-        json.JSONDecoder().raw_decode(output, found.start())[0]["items"]
-        for found in re.finditer(r'\{"items"', output)
-    ]
+    answers = [answer["items"] for answer in answers_in(output, "items")]
     similar, personal, tagged, recent, ranked, after_hiding = (
         [link["item"].rstrip("/") for link in links] for links in answers
     )
