@@ -176,6 +176,7 @@ def examples_of(folder: Path, are_returns: bool, source: Source) -> dict[Purpose
 
 def trained(examples: list[Examples], features: FeatureSet) -> Mlp:
     stacked, rng = Examples.stacked(examples), np.random.default_rng(0)
+    assert stacked
     items, users = len(features.of_items), len(features.of_user)
     shapes = [items], [items, HIDDEN_UNITS], [users, HIDDEN_UNITS], [HIDDEN_UNITS], [HIDDEN_UNITS]
     start = Mlp(*(rng.normal(0, 0.05, shape).astype(np.float32) for shape in shapes))

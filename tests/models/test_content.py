@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenlink.models.content import Content, ContentModel, Document
-from eigenlink.models.content.live import WORDS
 from eigenlink.models.content.model import MENTIONS
 from tests.models.planted import repacked
 
@@ -45,9 +44,8 @@ def write(content, texts):
 
 
 def cosines(content, source, items):
-    return content.cosines(WORDS, np.array([source]), np.ones((1, 1), np.float32), np.array(items))[
-        0
-    ]
+    words, _ = content.cosines(np.array([source]), np.ones((1, 1), np.float32), np.array(items))
+    return words[0]
 
 
 def mentioned(content, item):
@@ -201,8 +199,6 @@ def test_a_shared_ordinal_makes_no_likeness_but_can_be_searched_for():
         Content(ContentModel.fit([Document(title) for title in titles])),
         np.array([4, 23]),
     )
-    same_subject, same_number = content.cosines(
-        0, np.array([3]), np.ones((1, 1), np.float32), items
-    )[0]
+    same_subject, same_number = cosines(content, 3, items)
     assert same_subject > 2 * same_number
     assert content.search("baking lesson 3", 1).items.tolist() == [23]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eigenlink.models.events import History, Log
 from eigenlink.models.graph import EDGE, PER_KIND
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
 from eigenlink.models.popularity.interactions import first_interactions
@@ -126,3 +127,20 @@ def test_back_filled_interactions_count_visitors_and_move_no_trend(batch):
     assert counts.decayed(np.arange(3)) == pytest.approx(before)
     assert counts.decayed(np.array([3])).max() < 0.1
     assert counts.recent_popularity(np.array([3]))[0] < 0.01
+
+
+def test_counting_in_parts_changes_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    times = 1.7e9 + np.sort(rng.integers(0, 500 * 86_400, 5000))
+    events = History.of(rng.zipf(1.3, 5000) % 300)._replace(times=times)
+    log = Log(rng.integers(0, 400, 5000), *events, 400, 300)
+    whole = FrozenCounts.of(log)
+    monkeypatch.setattr("eigenlink.models.graph.EDGES_AT_ONCE", 700)
+    monkeypatch.setattr("eigenlink.models.popularity.windows.VISITS_AT_ONCE", 600)
+    monkeypatch.setattr("eigenlink.models.popularity.counts.AT_ONCE", 500)
+
+    parts = FrozenCounts.of(log)
+
+    np.testing.assert_equal(vars(parts.transitions), vars(whole.transitions))
+    np.testing.assert_equal(vars(parts.calendar), vars(whole.calendar))
+    np.testing.assert_allclose(parts.log_counts, whole.log_counts)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from eigenlink.models.popularity.interactions import INTERACTION, first_interactions
 from eigenlink.replica import Sites
-from eigenlink.replica.histories import read_site_log
+from eigenlink.replica.site_log import read_site_log
 from eigenlink.runtime.service import deployment
 from eigenlink.storage.histories import Histories
 from tests.support.clients import wait_for

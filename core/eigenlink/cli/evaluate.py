@@ -47,7 +47,7 @@ def evaluate(
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show
     from eigenlink.models.content import NO_CONTENT, Content
     from eigenlink.replica.content import fit_content
-    from eigenlink.replica.histories import read_site_log
+    from eigenlink.replica.site_log import read_site_log
 
     if report and not report.parent.is_dir():
         raise click.BadParameter(f"there is no folder {report.parent}", param_hint="--report")

@@ -56,6 +56,11 @@ class Head(NamedTuple):
         return max(int(millis_of(self.records).max(initial=0)), 1000 * self.newest_sealed)
 
 
+def whole_history(stored: bytes) -> bytes | None:
+    """A stored head's records, unless older ones are sealed. It is far quicker than a `Head`."""
+    return None if _HEADER.unpack_from(stored)[1] else stored[_HEADER.size :]
+
+
 def millis_of(records: Records) -> NDArray[np.int64]:
     millis: NDArray[np.int64] = records["seconds"].astype(np.int64) * 1000 + records["millis"]
     return millis

@@ -1,18 +1,21 @@
 """A directed graph of items: a compact table that processes share, and the edges added since."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eigenlink.models.events import Ints
+from eigenlink.models.grouping import run_starts
 
 Records = NDArray[Any]
 EDGE = np.dtype([("item", "<i4"), ("kind", "<u2"), ("weight", "<u2")])
 MOST_KINDS = 8
 MOST_WEIGHT = 0xFFFF
+EDGES_AT_ONCE = 750_000
 PER_KIND = 64  # an item keeps its heaviest edges of each kind
 
 
@@ -24,9 +27,13 @@ class EdgeTable:
     records: Ints
 
     @classmethod
-    def of(cls, sources: Ints, edges: Records) -> Self:
-        sources, edges = heaviest(sources, edges)
-        return cls(np.append(0, np.bincount(sources).cumsum()), edges.view(np.int64))
+    def of(cls, parts: Iterable[tuple[Ints, Records]]) -> Self:
+        """From edges with the item that each leaves. A later part's items must be higher."""
+        counts, records = np.zeros(0, np.int64), bytearray()
+        for sources, edges in starmap(heaviest, parts):
+            counts = np.append(counts, np.bincount(sources)[len(counts) :])
+            records += edges.tobytes()
+        return cls(np.append(0, counts.cumsum()), np.frombuffer(records, np.int64))
 
     @classmethod
     def empty(cls) -> Self:
@@ -55,13 +62,25 @@ class Graph:
         sizes = [len(data) // EDGE.itemsize for data in self.added.values()]
         added = np.fromiter(self.added, np.int64).repeat(sizes)
         edges = np.frombuffer(b"".join([self._stored, *self.added.values()]), EDGE)
-        return EdgeTable.of(np.append(stored, added), edges)
+        return EdgeTable.of(in_parts(np.append(stored, added), edges))
 
 
 def edges_to(items: Ints, kinds: Ints | int, weights: Any) -> Records:
     edges = np.empty(len(items), EDGE)
     edges["item"], edges["kind"], edges["weight"] = items, kinds, weights
     return edges
+
+
+def in_parts(sources: Ints, edges: Records) -> Iterator[tuple[Ints, Records]]:
+    for items in item_ranges(np.bincount(sources)):
+        is_in = (sources >= items.start) & (sources < items.stop)
+        yield sources[is_in], edges[is_in]
+
+
+def item_ranges(edge_counts: Ints) -> Iterator[range]:
+    """Ranges of items with few enough edges to be sorted in little memory."""
+    starts = run_starts(edge_counts.cumsum() // EDGES_AT_ONCE).tolist()
+    return starmap(range, pairwise([*starts, len(edge_counts)]))
 
 
 def heaviest(sources: Ints, edges: Records) -> tuple[Ints, Records]:
@@ -76,7 +95,3 @@ def heaviest(sources: Ints, edges: Records) -> tuple[Ints, Records]:
     kept = np.ones(len(rows), bool)
     kept[:-PER_KIND] = rows[:-PER_KIND] != rows[PER_KIND:]
     return rows[kept] // MOST_KINDS, edges[order[kept]]
-
-
-def run_starts(values: Ints) -> Ints:
-    return np.flatnonzero(np.diff(values, prepend=-1))

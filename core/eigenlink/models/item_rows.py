@@ -1,6 +1,7 @@
 """Where items are in a model's tables, so that an item of which it knows nothing takes no room."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,10 +14,16 @@ class ItemRows:
 
     def of(self, items: Ints) -> Ints:
         """Each item's row. For an item that has none, a number past the last row."""
-        if self.items is None or not len(self.items) or self.items[-1] == len(self.items) - 1:
-            return items  # the rows have no gaps
-        rows = self.items.searchsorted(items)
-        return np.where(self.items.take(rows, mode="clip") == items, rows, len(self.items))
+        return items if self._table is None else self._table.take(items, mode="clip")
 
     def items_at(self, rows: Ints) -> Ints:
         return rows if self.items is None else self.items[rows]
+
+    @cached_property
+    def _table(self) -> Ints | None:
+        """By item, its row; or None where the rows have no gaps."""
+        if self.items is None or not len(self.items) or self.items[-1] == len(self.items) - 1:
+            return None
+        table = np.full(self.items[-1] + 2, len(self.items), np.int32)
+        table[self.items] = np.arange(len(self.items))
+        return table

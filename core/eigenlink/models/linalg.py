@@ -9,6 +9,7 @@ from eigenlink.models.events import Bools, Floats, Ints, Log
 
 BLOCK = 2**23  # the most numbers that a dense intermediate over users may hold
 PRODUCTS = 2**22  # in one block of rows of a sparse product
+ROWS_AT_ONCE = 8192
 OVERSAMPLING = 16
 ROUNDS = 5
 WARM_ROUNDS = 2
@@ -16,11 +17,11 @@ EXACT_BELOW = 600  # with so few rows or columns, the exact answer is also the q
 NEGLIGIBLE = 1e-3  # of the largest singular value; below it, single precision gives only noise
 
 
-def visit_matrix(log: Log) -> csr_array:
-    """Users by items, with 1 where the user has any event on the item."""
-    ones = np.ones(len(log), np.float32)
-    cells = (log.users.astype(np.int32), log.items.astype(np.int32))
-    matrix = csr_array((ones, cells), shape=(log.n_users, log.n_items))
+def visit_matrix(log: Log, rows: Ints | slice = slice(None)) -> csr_array:
+    """Users by items, with 1 where the user has any event on the item, of those in `rows`."""
+    users, items = (each[rows].astype(np.int32, copy=False) for each in (log.users, log.items))
+    ones = np.ones(len(users), np.float32)
+    matrix = csr_array((ones, (users, items)), shape=(log.n_users, log.n_items))
     matrix.data[:] = 1
     return matrix
 
@@ -30,7 +31,7 @@ def top(scores: Floats | Ints, n: int) -> Ints:
     falling = -scores
     if not 0 < 4 * n < len(scores):
         return falling.argsort(kind="stable")[:n]
-    best = np.flatnonzero(~(falling > np.partition(falling, n - 1)[n - 1]))
+    best: Ints = (~(falling > np.partition(falling, n - 1)[n - 1])).nonzero()[0]
     return best[falling[best].argsort(kind="stable")[:n]]
 
 
@@ -68,28 +69,43 @@ def truncated_svd(
             basis[:, : known.shape[1]] *= 1e-3 / np.sqrt(n_columns)
             basis[: len(known), : known.shape[1]] += known
         for _ in range(ROUNDS if start is None else WARM_ROUNDS):
-            basis = _orthonormal(_gram_product(matrix, basis))
-        squares, rotation = _eigenpairs(basis.T @ _gram_product(matrix, basis), rank)
-        vectors = basis @ rotation
+            for columns, product in _gram_products(matrix, basis):
+                basis[:, columns] = product
+            basis = _rotated(basis, _orthonormalising(basis))
+        projected = np.hstack([basis.T @ product for _, product in _gram_products(matrix, basis)])
+        squares, rotation = _eigenpairs(projected, rank)
+        vectors = _rotated(basis, rotation)
     return np.sqrt(squares), np.ascontiguousarray(vectors)
 
 
-def _gram_product(matrix: csr_array, basis: Floats) -> Floats:
+def _gram_products(matrix: csr_array, basis: Floats) -> Iterator[tuple[slice, Floats]]:
     """`MᵀM · basis`, a few columns at a time so that nothing large is held per row."""
-    product = np.empty_like(basis)
-    step = max(16, BLOCK // matrix.shape[0])
+    step = max(16, BLOCK // max(matrix.shape))
     for first in range(0, basis.shape[1], step):
         columns = slice(first, first + step)
-        product[:, columns] = matrix.T @ (matrix @ basis[:, columns])
-    return product
+        yield columns, matrix.T @ (matrix @ basis[:, columns])
 
 
-def _orthonormal(basis: Floats) -> Floats:
-    """Orthonormal columns with the same span. Matrix products make this far quicker than QR."""
-    precise = basis.astype(np.float64)
-    squares, rotation = np.linalg.eigh(precise.T @ precise)
+def _orthonormalising(basis: Floats) -> Floats:
+    """What gives orthonormal columns with the same span. This is far quicker than QR."""
+    blocks = (basis[rows].astype(np.float64) for rows in _row_blocks(basis))
+    squares, rotation = np.linalg.eigh(sum(block.T @ block for block in blocks))
     real = squares > squares[-1] * NEGLIGIBLE**4
-    return np.asarray(precise @ (rotation[:, real] / np.sqrt(squares[real])), basis.dtype)
+    scaled: Floats = rotation[:, real] / np.sqrt(squares[real])
+    return scaled
+
+
+def _rotated(basis: Floats, rotation: Floats) -> Floats:
+    """`basis @ rotation`, in the memory that the basis took."""
+    shape = len(basis), rotation.shape[1]
+    rotated = basis.ravel()[: shape[0] * shape[1]].reshape(shape)
+    for rows in _row_blocks(basis):
+        rotated[rows] = basis[rows] @ rotation
+    return rotated
+
+
+def _row_blocks(basis: Floats) -> Iterator[slice]:
+    return (slice(first, first + ROWS_AT_ONCE) for first in range(0, len(basis), ROWS_AT_ONCE))
 
 
 def _eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:
@@ -100,21 +116,20 @@ def _eigenpairs(gram: Floats, count: int) -> tuple[Floats, Floats]:
     return values[real].astype(gram.dtype), vectors[:, real].astype(gram.dtype)
 
 
-def strongest_products(left: csr_array, right: csr_array, width: int) -> tuple[Ints, Floats]:
-    """The largest entries off the diagonal in each row of a product, falling, and their columns."""
-    size = left.shape[0]
-    columns = np.arange(size + 1, dtype=np.int32)[:, None].repeat(width, 1)
-    strengths = np.zeros(columns.shape, np.float32)
-    widest = 0
+def strongest_products(
+    left: csr_array, right: csr_array, count: int
+) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each row of a product, with the columns and values of its largest entries, falling.
+
+    An entry on the diagonal counts as 0.
+    """
     for row, others, values in _rows_of_product(left, right):
         values[others == row] = 0
-        if len(values) > width:
-            best = values.argpartition(-width)[-width:]
+        if len(values) > count:
+            best = values.argpartition(-count)[-count:]
             others, values = others[best], values[best]
         order = (-values).argsort()
-        columns[row, : len(order)], strengths[row, : len(order)] = others[order], values[order]
-        widest = max(widest, len(order))
-    return columns[:, :widest], strengths[:, :widest]
+        yield row, others[order], values[order]
 
 
 def _rows_of_product(left: csr_array, right: csr_array) -> Iterator[tuple[int, Ints, Floats]]:

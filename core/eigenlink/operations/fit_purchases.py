@@ -6,7 +6,7 @@ from eigenlink.domain.events import IN_ORDER
 from eigenlink.models.content import Content
 from eigenlink.models.purchases import Baskets, Sales, order_numbers
 from eigenlink.replica import SiteReplica
-from eigenlink.replica.decoding import SiteLog
+from eigenlink.replica.site_log import SiteLog
 
 
 def fit_purchases(

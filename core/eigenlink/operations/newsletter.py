@@ -24,11 +24,9 @@ class Letter(msgspec.Struct, gc=False):
 
 def recipients(site: SiteReplica, active_days: float | None) -> Iterator[list[str]]:
     """Every user once, some hundreds at a time."""
-    since, given = now() - active_days * DAY if active_days else 0, set[int]()
+    since = now() - active_days * DAY if active_days else 0
     for page in site.store.keyspace.scan("heads", 500):
-        users = [name for name, head in page if not since or Head.read(head).last_seen >= since]
-        yield [name.decode() for name in users if hash(name) not in given]
-        given.update(map(hash, users))
+        yield [n.decode() for n, head in page if not since or Head.read(head).last_seen >= since]
 
 
 def check_fields(site: SiteReplica, fields: Fields) -> None:

@@ -105,7 +105,7 @@ class ListCall:
         if request.rotation and self._user and self._defer:
             note_shown(site, self._user, self._read, ranked.items, self._defer)
 
-        ids, scores = site.catalogue.ids, np.round(ranked.scores, 6).tolist()
+        ids, scores = site.catalogue.ids, np.array(ranked.scores).round(6).tolist()
         links = Links(
             [Link(ids[item], score) for item, score in zip(ranked.items, scores, strict=True)],
             ranked.source,

@@ -5,8 +5,7 @@ import time
 from eigenlink.models.packing import pack
 from eigenlink.models.popularity.counts import FrozenCounts
 from eigenlink.replica import SiteReplica
-from eigenlink.replica.decoding import SiteLog
-from eigenlink.replica.histories import read_site_log
+from eigenlink.replica.site_log import SiteLog, read_site_log
 from eigenlink.replica.stream import Checkpoint
 
 REREAD_SECONDS = 3
@@ -35,8 +34,10 @@ def count_afresh(site: SiteReplica) -> SiteLog:
         read = read_site_log(site, before.sequence)
         if site.store.jobs.counters().rewrites == before.rewrites or time.monotonic() > deadline:
             break
-    _publish(site, Checkpoint(FrozenCounts.of(read.log), before.stream_end, before.interactions))
-    return read.without(site.catalogue.is_unshowable)
+    counts = FrozenCounts.of(read.log)
+    counts = read.totals.complete(counts) if read.totals else counts
+    _publish(site, Checkpoint(counts, before.stream_end, before.interactions))
+    return read._replace(totals=None).without(site.catalogue.is_unshowable)
 
 
 def _publish(site: SiteReplica, checkpoint: Checkpoint) -> None:

@@ -4,8 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
-
-import numpy as np
+from dataclasses import replace
 
 from eigenlink.domain.fits import AgainstPrevious, Fit, HoldoutScores
 from eigenlink.domain.times import DAY, apart, now
@@ -23,8 +22,7 @@ from eigenlink.operations.fold_in import index_users
 from eigenlink.operations.recount import count_afresh
 from eigenlink.replica import SiteReplica
 from eigenlink.replica.content import fit_content
-from eigenlink.replica.decoding import SiteLog
-from eigenlink.storage.caches import ACTIVE_USERS
+from eigenlink.replica.site_log import SiteLog
 from eigenlink.storage.jobs import JobState, LastRefit, LastTraining
 from eigenlink.storage.site import SiteStore
 
@@ -49,7 +47,8 @@ def refit(
         return
     store.jobs.count_refit_attempts(before.refits.starts + 1, before.refits.crashes)
     try:
-        _fit_and_publish(site, before, started, holds_lease)
+        if (active_users := _fit_and_publish(site, before, started, holds_lease)) is not None:
+            index_users(site, active_users)
     except FullError as error:
         _record_failure(store, f"The model could not be stored. {error}.")
     except (NotFoundError, UnavailableError):
@@ -80,7 +79,8 @@ def overran(store: SiteStore, started: int) -> None:
 
 def _fit_and_publish(
     site: SiteReplica, before: JobState, started: int, holds_lease: Callable[[], bool]
-) -> None:
+) -> list[str] | None:
+    """If the new model serves, the users to put in its index."""
     store, read = site.store, count_afresh(site)
     site.refresh()
     is_outdated = site.model is not None and site.model.is_outdated
@@ -88,8 +88,12 @@ def _fit_and_publish(
     retrain = previous is None or _should_retrain(before)
     model = _fit(site, read, previous, retrain)
     rejection = model.ranker.rejection_reason()
-    against_previous = None if rejection else _against_previous(previous, model, read)
     name = None if rejection else store.models.write(pack(model))
+    # The comparison fits embeddings of its own, so the memory that it doesn't need goes first.
+    ranker = replace(model.ranker, embeddings=model.ranker.embeddings.as_start())
+    content = Content(model.content)
+    del model
+    against_previous = None if rejection else _against_previous(previous, ranker, content, read)
     if not holds_lease():
         raise UnavailableError("another worker has taken this refit over")
     fit = Fit(
@@ -101,17 +105,16 @@ def _fit_and_publish(
         events=len(read.log),
         users=read.log.n_users,
         items=read.log.n_items,
-        holdout=_holdout_scores(model.ranker) if retrain else None,
+        holdout=_holdout_scores(ranker) if retrain else None,
         learned=retrain,
         against_previous=against_previous,
     )
     store.fits.add(fit, retire_earlier=is_outdated and not rejection)
     fields = {"site": site.name, "model": name, "events": fit.events, "seconds": fit.seconds}
     log.info(rejection or "a new model serves", extra={"fields": fields})
-    if not rejection:
-        if retrain:
-            store.jobs.finish_training(LastTraining(started, before.counters.sequence))
-        index_users(site, _most_recent(read))
+    if retrain and not rejection:
+        store.jobs.finish_training(LastTraining(started, before.counters.sequence))
+    return None if rejection else read.active_users
 
 
 def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool) -> Model:
@@ -141,12 +144,13 @@ def _fit(site: SiteReplica, read: SiteLog, previous: Model | None, retrain: bool
     )
 
 
-def _against_previous(previous: Model | None, new: Model, read: SiteLog) -> AgainstPrevious | None:
+def _against_previous(
+    previous: Model | None, new: Ranker, content: Content, read: SiteLog
+) -> AgainstPrevious | None:
     if previous is None:
         return None
     newer = read.sequences > previous.sequence
-    scores = compare(read.log, newer, new.ranker, previous.ranker, Content(new.content))
-    return AgainstPrevious(*scores)
+    return AgainstPrevious(*compare(read.log, newer, new, previous.ranker, content))
 
 
 def _should_retrain(state: JobState) -> bool:
@@ -166,12 +170,6 @@ def _holdout_scores(ranker: Ranker) -> HoldoutScores | None:
         for figure in (figures.ndcg, figures.popular, figures.serving)
     )
     return HoldoutScores(ndcg, popular, figures.events, serving)
-
-
-def _most_recent(read: SiteLog) -> list[str]:
-    last = np.zeros(read.log.n_users, np.intp)
-    np.maximum.at(last, read.log.users, np.arange(len(read.log)))
-    return [read.users[user] for user in last.argsort()[-ACTIVE_USERS:].tolist()]
 
 
 def _give_up(store: SiteStore, fate: str) -> None:

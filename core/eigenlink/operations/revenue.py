@@ -39,7 +39,7 @@ def note_clicks(site: SiteReplica, batch: Batch, metadata: Sequence[PageMetadata
 
 def count_batch(site: SiteReplica, batch: Batch, not_new: Collection[int]) -> None:
     table = np.frombuffer(batch.rows, ROW)
-    if len(rows := np.flatnonzero(table["type"] == batch.purchase_type)):
+    if len(rows := (table["type"] == batch.purchase_type).nonzero()[0]):
         table = table[np.setdiff1d(rows, list(not_new)).astype(np.intp)]
         users = [batch.users[user] for user in table["user"].tolist()]
         items = [site.catalogue.number(batch.items[item]) or 0 for item in table["item"].tolist()]

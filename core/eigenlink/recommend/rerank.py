@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from eigenlink.models.interface import Ranking
+from eigenlink.models.linalg import is_among
 from eigenlink.recommend.explore import explore
 from eigenlink.recommend.filter import passes
 from eigenlink.recommend.request import Request
@@ -39,7 +40,7 @@ def _rotate(snapshot: Snapshot, visitor: Visitor, request: Request, ranking: Ran
     """
     if not (request.rotation and len(visitor.shown)):
         return ranking
-    shown = np.sort(visitor.shown[~np.isin(visitor.shown, visitor.history.items)])
+    shown = np.sort(visitor.shown[~is_among(visitor.shown, np.sort(visitor.history.items))])
     times = shown.searchsorted(ranking.items, "right") - shown.searchsorted(ranking.items)
     setbacks = request.rotation * (request.n + 0.5) * np.maximum(times - FREE_SHOWINGS, 0)
     order = (np.arange(len(times)) + setbacks).argsort(kind="stable")

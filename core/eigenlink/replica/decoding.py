@@ -1,8 +1,7 @@
 """From stored records to what the models take."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,33 +11,12 @@ from eigenlink.domain.events import DWELL, RATING
 from eigenlink.domain.records import RECORD, Records, millis_of, replay_order
 from eigenlink.domain.settings import BUILT_IN_WEIGHTS
 from eigenlink.domain.times import now
-from eigenlink.models.events import Bools, Floats, History, Ints, Log
-from eigenlink.models.popularity.timeline import CLOCK_SKEW, DAY, without_future
+from eigenlink.models.events import Floats, History, Ints, Log
+from eigenlink.models.popularity.timeline import DAY, without_future
 
 FULL_DWELL_SECONDS = 120  # a dwell weighs from a visit's 1 up to its own weight, over this time
 
 _NO_RATING = np.float32(np.nan)
-
-
-class SiteLog(NamedTuple):
-    log: Log
-    users: list[str]  # by position
-    sequences: Ints  # each event's place in the order of arrival
-    types: Ints
-    flags: Ints
-
-    def without(self, is_left_out: Bools) -> "SiteLog":
-        """The log without the events on these items, such as pages that can never be shown."""
-        kept = ~is_left_out[self.log.items]
-        if kept.all():
-            return self
-        return SiteLog(
-            self.log.take(kept),
-            self.users,
-            self.sequences[kept],
-            self.types[kept],
-            self.flags[kept],
-        )
 
 
 class HistoryDecoder:
@@ -49,7 +27,7 @@ class HistoryDecoder:
         self._weights[: len(config.types)] = [weights.get(name, 1) for name in config.types]
 
     def history(self, records: Records) -> History:
-        records = _without_future(records, DAY)
+        records = redated(records, DAY)
         return self._columns(records[replay_order(records)] if len(records) > 1 else records)
 
     def histories(self, records: Sequence[Records]) -> list[History]:
@@ -69,40 +47,16 @@ class HistoryDecoder:
         history = self.history(records)
         return np.unique(history.items[history.weights >= 0])
 
-    def log(self, histories: Iterable[tuple[str, bytes]], last_sequence: int) -> SiteLog:
-        """Every event that had arrived by this point in the site's sequence."""
-        users, sizes, packed = [], [], bytearray()
-        for user, stored in histories:
-            users.append(user)
-            sizes.append(len(stored) // RECORD.itemsize)
-            packed += stored
-        records = _without_future(np.frombuffer(packed, RECORD), CLOCK_SKEW)
-        order = replay_order(records)
-        order = order[records["sequence"][order] <= last_sequence]
-        # Users are numbered as they first came, so that a fit doesn't depend on Redis's own order.
-        owners = np.arange(len(users), dtype=np.int32).repeat(sizes)[order]
-        present, firsts = np.unique(owners, return_index=True)
-        by_arrival = present[firsts.argsort()]
-        positions = np.zeros(len(users), np.int32)
-        positions[by_arrival] = np.arange(len(by_arrival))
-        records = records[order]
+    def log(self, records: Records, users: Ints) -> Log:
+        """`records` are in the order of their replay, and `users` has each one's position."""
         items, times, weights, ratings = self._columns(records)
-        log = Log(
-            positions[owners],
-            items.astype(np.int32),
-            times,
-            weights,
-            ratings,
-            len(by_arrival),
-            len(self._catalogue),
-        )
-        columns = (records[name].copy() for name in ("sequence", "type", "flags"))
-        return SiteLog(log, [users[n] for n in by_arrival.tolist()], *columns)
+        shape = int(users.max(initial=-1)) + 1, len(self._catalogue)
+        return Log(users, items.astype(np.int32), times, weights, ratings, *shape)
 
     def _columns(self, records: Records) -> History:
         types, values = records["type"], records["value"]
         weights: Floats = self._weights.take(types)
-        if DWELL in types:
+        if np.count_nonzero(types == DWELL):
             share = np.minimum(values / FULL_DWELL_SECONDS, 1)
             weights = np.where(types == DWELL, 1 + (weights - 1) * share, weights)
         return History(
@@ -115,12 +69,12 @@ class HistoryDecoder:
 
 def compact(records: Records) -> Records:
     """The last event of each type on each item: all that a list or a prediction needs."""
-    newest_first = records[replay_order(_without_future(records, DAY))[::-1]]
+    newest_first = records[replay_order(redated(records, DAY))[::-1]]
     kinds = newest_first["item"].astype(np.int64) * MAX_TYPES + newest_first["type"]
     return newest_first[np.sort(np.unique(kinds, return_index=True)[1])[::-1]]
 
 
-def _without_future(records: Records, skew: int) -> Records:
+def redated(records: Records, skew: int) -> Records:
     """The records, with times that are over `skew` seconds ahead moved back to their arrival.
 
     A user's own events may be dated up to a day ahead. More than that comes from a wrong clock.

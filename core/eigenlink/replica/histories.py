@@ -6,7 +6,6 @@ import numpy as np
 
 from eigenlink.domain.records import RECORD, Head, Records
 from eigenlink.models.events import History
-from eigenlink.replica.decoding import SiteLog
 from eigenlink.replica.site import SiteReplica
 
 
@@ -23,14 +22,6 @@ def read_histories(
         site.sync()  # they may hold newer items
     records = [read_records(site, user, head) for user, head in zip(users, heads, strict=True)]
     return site.decoder.histories(records)
-
-
-def read_site_log(site: SiteReplica, last_sequence: int | None = None) -> SiteLog:
-    """All the site's events, or those that had arrived by a point in its sequence."""
-    if last_sequence is None:
-        last_sequence = site.store.jobs.counters().sequence
-    site.sync()
-    return site.decoder.log(site.store.histories.scan(), last_sequence)
 
 
 def read_records(site: SiteReplica, user: str, head: Head) -> Records:

@@ -22,7 +22,11 @@ def _blas_threads(count: int) -> dict[str, str]:
 # A request's matrices are tiny, and a process's BLAS threads would fight the other processes.
 ONE_THREAD = _blas_threads(1)
 # A refit leaves half of the cores to visitors. Its threads spin while they wait for a busy core.
-REFIT_THREADS = _blas_threads(min(max(limits.cores() // 2, 1), 4))
+# glibc would keep freed arrays of up to 32 MB in its heap, which adds a fifth to a refit's peak.
+REFITTING = _blas_threads(min(max(limits.cores() // 2, 1), 4)) | {
+    "MALLOC_MMAP_THRESHOLD_": str(2 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
+}
 MAX_DEFAULT_PROCESSES = 8
 MEMORY_PER_PROCESS = 500_000_000  # an API process, with its share of all else
 
@@ -59,12 +63,12 @@ def api(listener: socket.socket, processes: int | None, env: Mapping[str, str]) 
 
 def workers(env: Mapping[str, str]) -> list[Child]:
     """A worker for each queue, so that neither a refit nor a slow site holds up other work."""
-    threads = {"fold-in": ONE_THREAD, "refit": REFIT_THREADS, "sources": ONE_THREAD}
-    return [_worker(role, {**env, **own}) for role, own in threads.items()]
+    settings = {"fold-in": ONE_THREAD, "refit": REFITTING, "sources": ONE_THREAD}
+    return [_worker(role, {**env, **own}) for role, own in settings.items()]
 
 
 def one_job(job: str, site: str, env: Mapping[str, str]) -> Child:
-    quiet = {**env, **REFIT_THREADS, "EIGENLINK_LOG_LEVEL": "warning"}  # its command reports
+    quiet = {**env, **REFITTING, "EIGENLINK_LOG_LEVEL": "warning"}  # its command reports
     return Child(f"the {job} job", _module("eigenlink_worker", "once", job, site), quiet)
 
 

@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial, reduce
 from pathlib import Path
 
 from eigenlink.errors import EigenlinkError, FullError
@@ -74,7 +75,7 @@ class Blobs:
 
     def _open_in_memory(self, name: str) -> mmap.mmap:
         """A private copy, so that reads go on while the cache folder's disk is full."""
-        if not (whole := b"".join(self._chunks(name))) or not _matches(name, whole):
+        if not (whole := b"".join(self._chunks(name))) or not name.endswith(_checksum([whole])):
             raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
         data = mmap.mmap(-1, len(whole))
         data[:] = whole
@@ -82,20 +83,18 @@ class Blobs:
 
     def _open_file(self, name: str) -> mmap.mmap:
         with self._locked():
-            data = self._map(name)
-            if data is None or not _matches(name, data):
+            if not self._is_copied(name):
                 if not name.endswith(self._stage(self._chunks(name))):
                     raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
                 self._commit(name)
-                data = self._map(name)
-        if data is None:
-            raise DamagedError("its bytes are gone from Redis")
-        return data
+            with (self._folder / name).open("rb") as file:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    def _map(self, name: str) -> mmap.mmap | None:
-        with suppress(FileNotFoundError, ValueError), (self._folder / name).open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return None
+    def _is_copied(self, name: str) -> bool:
+        """It is read and not mapped, so that a job which uses only part of it holds only that."""
+        with suppress(FileNotFoundError), (self._folder / name).open("rb") as file:
+            return name.endswith(_checksum(iter(partial(file.read, CHUNK_BYTES), b"")))
+        return False
 
     def _chunks(self, name: str) -> Iterator[bytes]:
         for index in range(self._keyspace.read("LLEN", self._key(name))):
@@ -137,8 +136,8 @@ class Blobs:
         return f"{self._kind}:{name}"
 
 
-def _matches(name: str, data: bytes | mmap.mmap) -> bool:
-    return name.endswith(f"{zlib.crc32(data):08x}")
+def _checksum(pieces: Iterable[bytes]) -> str:
+    return f"{reduce(lambda checksum, piece: zlib.crc32(piece, checksum), pieces, 0):08x}"
 
 
 def site_folder(keyspace: Keyspace, cache: Path) -> Path:

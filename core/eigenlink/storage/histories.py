@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlink.domain.events import IN_ORDER, KNOWN, UNDATED, Batch
-from eigenlink.domain.records import RECORD, ROW, Head, Records, identities
+from eigenlink.domain.records import RECORD, ROW, Head, Records, identities, whole_history
 from eigenlink.domain.times import now
 from eigenlink.errors import UnavailableError
 from eigenlink.storage.items import number_field
@@ -70,7 +70,8 @@ class Histories:
         table, unknown = np.array(numbers, np.uint32), list(places)
         rows = np.frombuffer(bytearray(batch.rows), ROW)
         rows["item"] = table[rows["item"]]
-        rows["flags"][list(batch.orders)] |= IN_ORDER
+        if batch.orders:
+            rows["flags"][list(batch.orders)] |= IN_ORDER
         # A browser's ids are its own, so that it can't use up anyone else's.
         retry_ids = {
             row: _digest(f"{batch.users[rows['user'][row]] if batch.public else ''}\0{id}")
@@ -121,13 +122,10 @@ class Histories:
 
     def scan(self) -> Iterator[tuple[str, bytes]]:
         """Every user once, with all their records, packed."""
-        given: set[bytes] = set()
         for page in self._keyspace.scan("heads"):
             for name, stored in page:
-                if name not in given:
-                    given.add(name)
-                    user = name.decode()
-                    yield user, self._whole(user, Head.read(stored)).packed
+                user, packed = name.decode(), whole_history(stored)
+                yield user, packed or self._whole(user, Head.read(stored)).packed
 
     def rewrite(
         self,

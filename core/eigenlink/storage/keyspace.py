@@ -7,6 +7,8 @@ import msgspec
 
 from eigenlink.storage.redis.connection import Argument, Database, Shard
 
+_FIELDS_REMEMBERED = 50_000
+
 
 class State(NamedTuple):
     """What a process compares with its own copy of the site, on every round trip."""
@@ -66,11 +68,19 @@ class Keyspace:
         return 0 < 0.9 * int(memory.get("maxmemory", 0)) < int(memory["used_memory"])
 
     def scan(self, key: str, count: int = 1000) -> Iterator[list[tuple[bytes, bytes]]]:
-        """A hash's fields and values, a page at a time. A field may come twice."""
-        cursor = None
+        """A hash's fields and values, a page at a time, with each field once.
+
+        Redis repeats fields if the hash shrinks meanwhile. Those are of the one bucket that the
+        cursor is then in (see `dictScan` in its source), so only the latest need be remembered.
+        """
+        cursor, latest, earlier = None, set[bytes](), set[bytes]()
         while cursor != b"0":
             cursor, flat = self.read("HSCAN", key, cursor or 0, "COUNT", count)
-            yield list(zip(flat[::2], flat[1::2], strict=True))
+            pairs = zip(flat[::2], flat[1::2], strict=True)
+            yield [pair for pair in pairs if pair[0] not in latest and pair[0] not in earlier]
+            latest.update(flat[::2])
+            if len(latest) > _FIELDS_REMEMBERED:
+                latest, earlier = set(), latest
 
     def key_pages(self) -> Iterator[list[bytes]]:
         """All the site's keys, with their prefix. A key may come twice."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from eigenlink.operations.retention import prune
-from eigenlink.replica.histories import read_site_log
+from eigenlink.replica.site_log import read_site_log
 from tests.support import traffic
 from tests.support.traffic import page
 

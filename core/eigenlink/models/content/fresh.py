@@ -1,7 +1,5 @@
 """Documents written since the model was fitted."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from eigenlink.models.content.embedder import TOPICS, WORDING
@@ -19,6 +17,7 @@ class FreshDocuments:
     def __init__(self, limit: int = LIMIT) -> None:
         self.fields = TermRows.blank(limit), TermRows.blank(limit)
         self._slots: dict[int, int] = {}  # by item, oldest first
+        self._by_item = np.full(1, -1, np.int32)  # the same, for many items at once
         self._items = np.zeros(limit, np.intp)
         self._hashes = np.zeros((limit, FRESH_TERMS), np.uint32)
         self._weights = np.zeros((limit, FRESH_TERMS), np.float32)
@@ -37,17 +36,20 @@ class FreshDocuments:
         slot = self._slots.pop(item, len(self))
         if slot == len(self._items):
             slot = self._slots.pop(next(iter(self._slots)))
+            self._by_item[self._items[slot]] = -1
+        if item + 1 >= len(self._by_item):
+            self._by_item = np.pad(self._by_item, (0, item + 2), constant_values=-1)
         (hashes, weights), self._vectors[slot], fields, _ = document
         for table, row in zip(self.fields, fields, strict=True):
             table.terms[slot], table.weights[slot] = row
         self._hashes[slot] = self._weights[slot] = 0
         self._hashes[slot, : len(hashes)], self._weights[slot, : len(hashes)] = hashes, weights
         self._items[slot] = item
-        self._slots[item] = slot
+        self._slots[item] = self._by_item[item] = slot
 
-    def slots(self, items: Sequence[int]) -> Ints:
+    def slots(self, items: Ints) -> Ints:
         """Each item's slot, or -1."""
-        return np.array([self._slots.get(item, -1) for item in items], np.intp)
+        return self._by_item.take(items, mode="clip")
 
     def weights(self, term_hash: int) -> Floats:
         """This term's weight in each slot's text."""

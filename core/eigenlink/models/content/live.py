@@ -13,7 +13,6 @@ from eigenlink.models.graph import Graph
 from eigenlink.models.interface import Ranking
 from eigenlink.models.linalg import top
 
-WORDS, TAGS = range(2)  # the fields
 QUERY_TERMS = 32
 MEANING_WEIGHT = 0.25  # under the gap between a title's term and a body's, so that titles lead
 NEAR = 0.4  # the cosine from which a text answers a query with which it shares no term
@@ -39,7 +38,7 @@ class Content:
         """These items' dense unit vectors, with zeros where an item has no words."""
         vectors = self.model.vectors.take(self.model.rows.of(items), axis=0, mode="clip")
         if self._fresh:
-            slots = self._fresh.slots(items.tolist())
+            slots = self._fresh.slots(items)
             vectors[slots >= 0] = self._fresh.vectors[slots[slots >= 0]]
         return vectors
 
@@ -47,15 +46,16 @@ class Content:
         """See `ContentModel.statistics`. Each item has a column."""
         return self.model.statistics.take(self.model.rows.of(items), axis=0, mode="clip").T
 
-    def cosines(self, field: int, sources: Ints, mixes: Floats, items: Ints) -> Floats:
-        """For each mix of the sources, its tf-idf cosine to each item."""
-        return cosines(self._term_rows(field, sources), mixes, self._term_rows(field, items))
+    def cosines(self, sources: Ints, mixes: Floats, items: Ints) -> list[Floats]:
+        """In words and in tags: for each mix of the sources, its tf-idf cosine to each item."""
+        fields = zip(self._term_rows(sources), self._term_rows(items), strict=True)
+        return [cosines(own, mixes, targets) for own, targets in fields]
 
-    def fresh_near(self, vector: Floats, count: int) -> Ints:
-        """The fresh items nearest to a dense vector. No fitted item has an edge to them yet."""
-        if not self._fresh:
+    def fresh_near(self, sources: Ints, mix: Floats, count: int) -> Ints:
+        """The fresh items nearest to a mix of the sources. No fitted item has an edge to them."""
+        if not self._fresh or not (taste := mix[: len(sources)] @ self.vectors(sources)).any():
             return NO_ITEMS
-        return self._fresh.items[top(self._fresh.vectors @ vector, count)]
+        return self._fresh.items[top(self._fresh.vectors @ taste, count)]
 
     def search(self, query: str, count: int) -> Ranking:
         """Items that hold the query's words or are near its meaning. Unknown words find nothing.
@@ -85,17 +85,17 @@ class Content:
         order = top(scores, count)
         return Ranking(items[found[order]], scores[order])
 
-    def _term_rows(self, field: int, items: Ints) -> TermRows:
-        fitted = self.model.fields[field].rows.take(self.model.rows.of(items))
-        if (
-            not self._fresh
-            or not (is_fresh := (slots := self._fresh.slots(items.tolist())) >= 0).any()
-        ):
+    def _term_rows(self, items: Ints) -> list[TermRows]:
+        """For each field."""
+        at = self.model.rows.of(items)
+        fitted = [field.rows.take(at) for field in self.model.fields]
+        if not self._fresh or not (is_fresh := (slots := self._fresh.slots(items)) >= 0).any():
             return fitted
-        rows = TermRows.blank(len(items))
-        for part, old, new in zip(rows, fitted, self._fresh.fields[field], strict=True):
-            part[:, : old.shape[1]], part[is_fresh] = old, new[slots[is_fresh]]
-        return rows
+        fields = [TermRows.blank(len(items)) for _ in fitted]
+        for tables in zip(fields, fitted, self._fresh.fields, strict=True):
+            for part, old, new in zip(*tables, strict=True):
+                part[:, : old.shape[1]], part[is_fresh] = old, new[slots[is_fresh]]
+        return fields
 
 
 NO_CONTENT = Content(ContentModel.fit([]))

@@ -13,7 +13,15 @@ from eigenlink.models.content.mentions import Names
 from eigenlink.models.content.terms import Document, Terms, tag_terms, terms_of
 from eigenlink.models.content.tfidf import TermRows, TfIdf
 from eigenlink.models.events import Floats, Ints
-from eigenlink.models.graph import EDGE, MOST_WEIGHT, PER_KIND, EdgeTable, Records, edges_to
+from eigenlink.models.graph import (
+    EDGE,
+    MOST_WEIGHT,
+    PER_KIND,
+    EdgeTable,
+    Records,
+    edges_to,
+    in_parts,
+)
 from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.linalg import strongest_products, top
 
@@ -76,7 +84,7 @@ class ContentModel:
         statistics = np.column_stack(columns).astype(np.float32)
         hubs = rows.items_at(top(mentioned, min(HUBS, int(np.count_nonzero(mentioned)))))
         edges["item"] = rows.items_at(edges["item"])
-        relations = EdgeTable.of(rows.items_at(sources), edges)
+        relations = EdgeTable.of(in_parts(rows.items_at(sources), edges))
         return cls(
             rows, words, tags, embedder, vectors, names, links, relations, statistics, hubs, index
         )
@@ -116,11 +124,16 @@ def _relations(
     """Edges between rows, with the row that each leaves."""
     for kind, field in (ALIKE_IN_WORDS, words), (ALIKE_IN_TAGS, tags):
         matrix = field.rows.matrix(len(field.vocabulary))
-        nearest, cosines = strongest_products(matrix, field.postings, PER_KIND)
-        cells = cosines.nonzero()
-        yield cells[0], edges_to(nearest[cells], kind, MOST_WEIGHT * cosines[cells].clip(max=1))
+        nearest = np.zeros((len(documents), PER_KIND), EDGE)
+        for row, others, cosines in strongest_products(matrix, field.postings, PER_KIND):
+            nearest[row, : len(others)] = edges_to(
+                others, kind, MOST_WEIGHT * np.minimum(cosines, 1)
+            )
+        is_edge = nearest["weight"] > 0
+        yield np.arange(len(nearest), dtype=np.int32).repeat(is_edge.sum(1)), nearest[is_edge]
     outgoing = [_outgoing(document, names, links, rows).tobytes() for document in documents]
-    sources = np.arange(len(documents)).repeat([len(each) // EDGE.itemsize for each in outgoing])
+    sizes = [len(each) // EDGE.itemsize for each in outgoing]
+    sources = np.arange(len(documents), dtype=np.int32).repeat(sizes)
     edges = np.frombuffer(b"".join(outgoing), EDGE)
     sources, edges = sources[sources != edges["item"]], edges[sources != edges["item"]]
     yield sources, edges

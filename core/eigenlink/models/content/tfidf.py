@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from eigenlink.models.content.terms import Terms
 from eigenlink.models.content.vocabulary import Vocabulary
-from eigenlink.models.events import Floats, Ints
+from eigenlink.models.events import Bools, Floats, Ints
 from eigenlink.models.linalg import top
 
 WIDTH = 96  # terms kept of each text
@@ -50,7 +50,9 @@ class TermRows(NamedTuple):
         return cls(np.zeros((size, width), np.int32), np.zeros((size, width), np.uint8))
 
     def take(self, rows: Ints) -> "TermRows":
-        return TermRows(*(part.take(rows, 0, mode="clip") for part in self))
+        return TermRows(
+            self.terms.take(rows, 0, mode="clip"), self.weights.take(rows, 0, mode="clip")
+        )
 
     def matrix(self, n_terms: int) -> csr_array:
         """Rows by terms, without the terms from `n_terms` on."""
@@ -86,32 +88,33 @@ class TfIdf:
 def cosines(sources: TermRows, mixes: Floats, targets: TermRows) -> Floats:
     """`mixes @ sources @ targetsᵀ`, at a cost that does not depend on the vocabulary."""
     size, width = targets.terms.shape
-    if not (width and sources.weights.any()):
-        return np.zeros((len(mixes), size), np.float32)
-    # Give each of the sources' terms a slot, and look the targets' terms up among those.
-    table = _slot_table(int(max(sources.terms.max(), targets.terms.max(initial=0))) + 1)
-    table[sources.terms.ravel()], table[0] = np.arange(1, sources.terms.size + 1), 0
-    own, slots = table.take(sources.terms), table.take(targets.terms).ravel()
-    table[sources.terms] = 0
+    # Few of the targets' terms are the sources' too. A table of bytes finds those quickest.
+    is_source, slots = _term_tables(int(sources.terms.max(initial=0)) + 2)
+    own = sources.terms.astype(np.intp)
+    is_source[own], is_source[0] = True, False
+    shared = is_source.take(targets.terms.ravel(), mode="clip").nonzero()[0]
+    is_source[own] = False
 
-    by_slot = np.zeros((sources.terms.size + 1, len(own)), np.float32)
-    by_slot[own, np.arange(len(own))[:, None]] = sources.weights
-    shared = (slots != 0).nonzero()[0]
-    starts = shared.searchsorted(np.arange(0, slots.size + 1, width)).astype(np.int32)
-    cells = targets.weights.take(shared).astype(np.float32), slots.take(shared), starts
-    products: Floats = csr_array(cells, shape=(size, len(by_slot))) @ (by_slot @ mixes.T)
-    return products.T / LEVELS**2
+    slots[own.ravel()] = np.arange(own.size)
+    by_slot = np.zeros((len(own), own.size), np.float32)
+    by_slot[np.arange(len(own))[:, None], slots.take(own)] = sources.weights
+    products = (mixes @ by_slot).take(slots.take(targets.terms.take(shared)), 1)
+    products *= targets.weights.take(shared)
+    cells = shared // max(width, 1) + size * np.arange(len(mixes))[:, None]
+    sums = np.bincount(cells.ravel(), products.ravel(), len(mixes) * size)
+    return np.multiply(sums, LEVELS**-2, dtype=np.float32).reshape(len(mixes), size)
 
 
 _this_thread = threading.local()
 
 
-def _slot_table(size: int) -> Ints:
-    """Zeros, which whoever writes to it puts back."""
-    if len(getattr(_this_thread, "table", ())) < size:
-        _this_thread.table = np.zeros(2 * size, np.int32)
-    table: Ints = _this_thread.table
-    return table
+def _term_tables(size: int) -> tuple[Bools, Ints]:
+    """Two tables by term. The first is all False, and whoever writes to it puts that back."""
+    if size > getattr(_this_thread, "size", 0):
+        _this_thread.size = 2 * size
+        _this_thread.tables = np.zeros(2 * size, bool), np.empty(2 * size, np.intp)
+    tables: tuple[Bools, Ints] = _this_thread.tables
+    return tables
 
 
 def _pruned(postings: csr_array) -> csr_array:

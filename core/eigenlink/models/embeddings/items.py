@@ -4,14 +4,15 @@
 deciding every dimension, as in GF-CF (Shen et al., 2021).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from eigenlink.models.embeddings.neighbours import NeighbourTable
-from eigenlink.models.events import Floats, Ints, Log
+from eigenlink.models.events import NO_ITEMS, Floats, Ints, Log
+from eigenlink.models.grouping import first_rows
 from eigenlink.models.linalg import truncated_svd, visit_matrix
 from eigenlink.models.opinions import is_disliked
 
@@ -55,38 +56,22 @@ class ItemEmbeddings:
     @classmethod
     def fit(cls, log: Log, previous: "ItemEmbeddings | None" = None) -> Self:
         """With `previous`, the SVD starts from its vectors and takes fewer rounds."""
-        visits = visit_matrix(log.take(_counted(log)))
+        visits = visit_matrix(log, _counted(log))
         items = np.flatnonzero(np.bincount(visits.indices))
         visits = visits[:, items]
         degrees, lengths = visits.sum(0), np.diff(visits.indptr)
         visits.data *= lengths.repeat(lengths) ** -USER_DAMPING
-        values, vectors = truncated_svd(
-            csr_array(visits @ diags_array(degrees**-ITEM_DAMPING)),
-            min(RANK, (len(items) + 1) // 2),
-            previous.inputs(items) * degrees[:, None] ** ITEM_DAMPING if previous else None,
-        )
-        relative = values / values.max(initial=0)
-        ridged = values**2 / (values**2 + RIDGE)
-        spectra = np.array([relative**0, relative, relative**2, relative**6, ridged])
-        scales = np.abs(vectors).max(1, initial=1e-12) / 127
-        quantised = np.rint(vectors / scales[:, None]).astype(np.int8)
-        outputs = scales * degrees**ITEM_DAMPING
-        columns = {
-            Statistic.INPUT: scales * degrees**-ITEM_DAMPING,
-            Statistic.OUTPUT: outputs,
-            Statistic.REGRESSED: outputs / np.maximum(1 - vectors**2 @ ridged, 1e-3),
-            Statistic.UNIT: 1 / np.maximum(np.linalg.norm(quantised * relative, axis=1), 1e-3),
-            Statistic.COMMONNESS: degrees**0.3,
-            Statistic.RARITY: degrees**-0.3,
-            Statistic.LOG_DEGREE: np.log1p(2 * degrees),
-            Statistic.KNOWN: np.ones(len(items)),
-        }
-        statistics = np.column_stack([columns[at] for at in sorted(columns)]).astype(np.float32)
+        start = previous.inputs(items) if previous else None
+        quantised, statistics, spectra = _decomposed(visits, degrees, start)
+        del start
         item_rows = np.full(log.n_items + 1, len(items), np.int32)
         item_rows[items] = np.arange(len(items))
-        quantised, statistics = (np.pad(each, ((0, 1), (0, 0))) for each in (quantised, statistics))
         neighbours = NeighbourTable.of(visits, degrees, items)
         return cls(item_rows, quantised, statistics, spectra, neighbours, visits.nnz)
+
+    def as_start(self) -> Self:
+        """Only what a later fit starts from. The neighbours take most of the memory."""
+        return replace(self, neighbours=NeighbourTable(NO_ITEMS, np.zeros(0), 0))
 
     def rows(self, items: Ints) -> Ints:
         return self.item_rows.take(items, mode="clip")
@@ -103,19 +88,52 @@ class ItemEmbeddings:
     def inputs(self, items: Ints) -> Floats:
         """What a visit to each item adds to a user's embedding."""
         vectors, statistics = self.describe(items)
-        return vectors * statistics[Statistic.INPUT, :, None]
+        vectors *= statistics[Statistic.INPUT, :, None]
+        return vectors
 
     def directions(self, items: Ints) -> Floats:
         """The items' rows of V·S at length 1, or 0 for unknown items."""
         vectors, statistics = self.describe(items)
-        unit: Floats = vectors * self.spectra[Spectrum.LINEAR] * statistics[Statistic.UNIT, :, None]
-        return unit
+        vectors *= self.spectra[Spectrum.LINEAR]
+        vectors *= statistics[Statistic.UNIT, :, None]
+        return vectors
+
+
+def _decomposed(
+    visits: csr_array, degrees: Floats, inputs: Floats | None
+) -> tuple[Ints, Floats, Floats]:
+    """The vectors, statistics and spectra. The SVD starts from `inputs`, and overwrites them."""
+    if inputs is not None:
+        inputs *= degrees[:, None] ** ITEM_DAMPING
+    damped = csr_array(visits @ diags_array(degrees**-ITEM_DAMPING))
+    values, vectors = truncated_svd(damped, min(RANK, (len(degrees) + 1) // 2), inputs)
+    relative, ridged = values / values.max(initial=0), values**2 / (values**2 + RIDGE)
+    spectra = np.array([relative**0, relative, relative**2, relative**6, ridged])
+    explained = np.einsum("ij,ij,j->i", vectors, vectors, ridged)
+    scales = np.maximum(vectors.max(1, initial=1e-12), -vectors.min(1, initial=0)) / 127
+    vectors /= scales[:, None]
+    np.rint(vectors, out=vectors)
+    lengths = np.sqrt(np.einsum("ij,ij,j->i", vectors, vectors, relative**2))
+    outputs = scales * degrees**ITEM_DAMPING
+    columns = {
+        Statistic.INPUT: scales * degrees**-ITEM_DAMPING,
+        Statistic.OUTPUT: outputs,
+        Statistic.REGRESSED: outputs / np.maximum(1 - explained, 1e-3),
+        Statistic.UNIT: 1 / np.maximum(lengths, 1e-3),
+        Statistic.COMMONNESS: degrees**0.3,
+        Statistic.RARITY: degrees**-0.3,
+        Statistic.LOG_DEGREE: np.log1p(2 * degrees),
+        Statistic.KNOWN: np.ones(len(degrees)),
+    }
+    statistics = np.column_stack([columns[at] for at in sorted(columns)]).astype(np.float32)
+    empty_row = (0, 1), (0, 0)
+    return np.pad(vectors.astype(np.int8), empty_row), np.pad(statistics, empty_row), spectra
 
 
 def _counted(log: Log) -> Ints:
     """An event for each of a user's latest items, unless they dislike it."""
     pairs = log.pairs()
-    rows = np.unique(pairs, return_index=True)[1]
+    rows = first_rows(pairs)
     rows = rows[~is_disliked(pairs, log.weights, log.ratings)[rows]]
     rows = np.sort(log.users[rows].astype(np.int64) << 32 | rows)
     users, kept = rows >> 32, np.ones(len(rows), bool)

@@ -5,7 +5,7 @@ it was live. Dates matter only for interactions far behind the others, which dec
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,14 +14,14 @@ from eigenlink.models.events import NO_ITEMS, Floats, Ints, Log
 from eigenlink.models.graph import EdgeTable, Records
 from eigenlink.models.linalg import top
 from eigenlink.models.popularity.interactions import (
-    CRAWL_EVENTS,
     VISITOR_ONLY,
     WITHDRAWN,
     first_interaction_rows,
     first_interactions,
+    is_crawled,
 )
 from eigenlink.models.popularity.timeline import CLOCK_SKEW, DAY, HOUR, count_bygone
-from eigenlink.models.popularity.transitions import Transitions, transitions_of
+from eigenlink.models.popularity.transitions import Transitions, transition_table
 from eigenlink.models.popularity.windows import VisitCalendar, VisitWindows
 
 HALF_LIVES = np.array([10.0, 100.0, 1_000.0, 10_000.0, 100_000.0])  # in interactions
@@ -34,6 +34,7 @@ BACK_FILLED_AFTER = HOUR  # an interaction dated this far behind the site's time
 # Where interactions decay by their age, a month is worth the half-life of `recent_popularity`.
 TICKS_A_SECOND = HALF_LIVES[RECENT] / (30 * DAY)
 MOST_HALVINGS = 16  # by age, so that the oldest count for next to nothing but keep their order
+AT_ONCE = 1_000_000  # interactions, which bounds the memory that counting takes
 FEW = 100  # up to this many interactions, a loop is quicker than arrays
 
 
@@ -66,9 +67,7 @@ class FrozenCounts:
 
     @classmethod
     def of(cls, log: Log) -> "FrozenCounts":
-        crawled = np.zeros(len(log), bool)
-        for user in np.flatnonzero(np.bincount(log.users) > CRAWL_EVENTS):
-            crawled[np.flatnonzero(log.users == user)[CRAWL_EVENTS:]] = True
+        crawled = is_crawled(log)
         if not crawled.any():
             return cls.after(first_interactions(log), log.n_items)
         counts = LiveCounts(cls.after(first_interactions(log.take(~crawled)), log.n_items))
@@ -81,12 +80,16 @@ class FrozenCounts:
         """The counts once these interactions have happened."""
         counts, recent = LiveCounts(cls.empty()), interactions[-TRANSITION_WINDOW:]
         counts.grow(n_items)
-        if len(interactions):
-            counts._count_many(interactions, count_bygone(interactions["time"]))
-        table = EdgeTable.of(*transitions_of(recent["item"], recent["before"]))
-        counts.transitions = Transitions(table)
-        counts.windows.add(interactions["item"], interactions["time"])
-        return counts.frozen()
+        counts.now = int(interactions["time"].max(initial=0))
+        bygone = count_bygone(interactions["time"])
+        for start in range(0, len(interactions), AT_ONCE):
+            some = interactions[start : start + AT_ONCE]
+            counts._count_many(some, min(max(bygone - start, 0), len(some)))
+        return replace(
+            counts.frozen(),
+            transitions=transition_table(recent["item"], recent["before"]),
+            calendar=VisitCalendar.empty().plus(interactions["item"], interactions["time"]),
+        )
 
 
 class LiveCounts:

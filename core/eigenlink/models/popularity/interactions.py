@@ -5,8 +5,9 @@ The live counts count only these, so reloading a page never makes it popular.
 
 import numpy as np
 
-from eigenlink.models.events import Ints, Log
+from eigenlink.models.events import Bools, Ints, Log
 from eigenlink.models.graph import Records
+from eigenlink.models.grouping import first_rows, rows_by
 
 DEPTH = 4
 # `before` holds the user's preceding items, most recent first, and then -1.
@@ -19,16 +20,28 @@ CRAWL_EVENTS = 5000
 
 
 def first_interaction_rows(log: Log) -> Ints:
-    visits = np.flatnonzero(log.weights >= 0)
-    return np.sort(visits[np.unique(log.pairs()[visits], return_index=True)[1]])
+    pairs, is_dislike = log.pairs(), log.weights < 0
+    pairs[is_dislike] = -1
+    is_first = np.zeros(len(log), bool)
+    is_first[first_rows(pairs)] = True
+    return np.flatnonzero(is_first & ~is_dislike)
+
+
+def is_crawled(log: Log) -> Bools:
+    """Marks each user's events past the first `CRAWL_EVENTS`."""
+    crawled = np.zeros(len(log), bool)
+    for user in np.flatnonzero(np.bincount(log.users) > CRAWL_EVENTS):
+        crawled[np.flatnonzero(log.users == user)[CRAWL_EVENTS:]] = True
+    return crawled
 
 
 def first_interactions(log: Log) -> Records:
     """The log's first interactions, in order. A dislike is no part of a user's path."""
     if (log.weights < 0).any():
         log = log.take(log.weights >= 0)
+    rows = first_interaction_rows(log)
     # Lay the users' paths end to end, with a run of events on one item as one visit.
-    by_user = log.users.argsort(kind="stable")
+    by_user = rows_by(log.users)
     users, items = log.users[by_user], log.items[by_user]
     moved = np.ones(len(log), bool)
     moved[1:] = (users[1:] != users[:-1]) | (items[1:] != items[:-1])
@@ -36,13 +49,14 @@ def first_interactions(log: Log) -> Records:
     visit_of_event = np.empty(len(log), np.int32)
     visit_of_event[by_user] = moved.cumsum() - 1
 
-    rows = first_interaction_rows(log)
+    del by_user, moved
     found, visits = np.empty(len(rows), INTERACTION), visit_of_event[rows]
     found["item"], found["time"] = log.items[rows], log.times[rows]
-    earlier_visits = (np.arange(len(users)) - users.searchsorted(users))[visits]
+    owners = users[visits]
     for back in range(DEPTH):
-        earlier = items.take(visits - back - 1, mode="clip")
-        found["before"][:, back] = np.where(earlier_visits > back, earlier, -1)
+        visits -= 1
+        is_own = (visits >= 0) & (users.take(visits, mode="clip") == owners)
+        found["before"][:, back] = np.where(is_own, items.take(visits, mode="clip"), -1)
     return found
 
 

@@ -5,7 +5,17 @@ import struct
 import numpy as np
 
 from eigenlink.models.events import Ints
-from eigenlink.models.graph import EDGE, PER_KIND, Graph, Records, edges_to, heaviest, run_starts
+from eigenlink.models.graph import (
+    EDGE,
+    PER_KIND,
+    EdgeTable,
+    Graph,
+    Records,
+    edges_to,
+    heaviest,
+    item_ranges,
+)
+from eigenlink.models.grouping import run_starts
 
 # The other item came straight after, two to four visits after, straight before, or earlier.
 NEXT, LATER, PREVIOUS, EARLIER = range(KINDS := 4)
@@ -29,7 +39,7 @@ class Transitions(Graph):
 
     def add_many(self, items: Ints, before: Ints) -> None:
         """Count many interactions, as `add_one` would."""
-        sources, edges = heaviest(*transitions_of(items, before))
+        sources, edges = heaviest(*_edges_of(items, before))
         data, firsts = edges.tobytes(), run_starts(sources)
         bounds = (np.append(firsts, len(edges)) * EDGE.itemsize).tolist()
         for source, start, end in zip(sources[firsts].tolist(), bounds, bounds[1:], strict=False):
@@ -43,9 +53,19 @@ class Transitions(Graph):
         self.added[source] = data
 
 
-def transitions_of(items: Ints, before: Ints) -> tuple[Ints, Records]:
-    """The edges of these interactions in both directions, and the item that each leaves."""
-    row, back = np.nonzero(before >= 0)
-    earlier, later = before[row, back], items[row]
-    kinds = np.append(np.where(back, LATER, NEXT), np.where(back, EARLIER, PREVIOUS))
-    return np.append(earlier, later), edges_to(np.append(later, earlier), kinds, 1)
+def transition_table(items: Ints, before: Ints) -> EdgeTable:
+    """The transitions of these interactions."""
+    items, before = np.ascontiguousarray(items), np.ascontiguousarray(before)
+    counts = np.bincount(items, minlength=before.max(initial=0) + 1) * 2 * before.shape[1]
+    return EdgeTable.of(_edges_of(items, before, sources) for sources in item_ranges(counts))
+
+
+def _edges_of(items: Ints, before: Ints, sources: range = range(2**31 - 1)) -> tuple[Ints, Records]:
+    """These interactions' edges that leave some items, and the item that each leaves."""
+    is_source = (items >= sources.start) & (items < sources.stop)
+    row, back = np.nonzero((before >= sources.start) & (before < sources.stop))
+    forward = edges_to(items[row], np.where(back, LATER, NEXT), 1)
+    leaving, earlier = before[row, back], before[is_source]
+    row, back = np.nonzero(earlier >= 0)
+    backward = edges_to(earlier[row, back], np.where(back, EARLIER, PREVIOUS), 1)
+    return np.append(leaving, items[is_source][row]), np.append(forward, backward)

@@ -8,10 +8,13 @@ import numpy as np
 
 from eigenlink.domain.times import MOST_DAYS
 from eigenlink.models.events import Ints
+from eigenlink.models.grouping import run_starts
 from eigenlink.models.popularity.timeline import DAY, HOUR
 
 HOURLY_FOR = 31 * DAY  # older visits are kept by the day
+KEPT_FOR = (MOST_DAYS + 2) * DAY
 MOST_CELLS = 2_000_000
+VISITS_AT_ONCE = 500_000
 WINDOWS_KEPT = 8
 
 
@@ -24,18 +27,37 @@ class VisitCalendar:
     visitors: Ints
 
     @classmethod
-    def of(cls, times: Ints, items: Ints, visitors: Ints) -> Self:
-        ages = times.max(initial=0) - times
-        kept = ages <= (MOST_DAYS + 1) * DAY
-        starts = times - times % np.where(ages < HOURLY_FOR, HOUR, DAY)
-        cells, which = np.unique(starts[kept] << 31 | items[kept], return_inverse=True)
-        sums = np.bincount(which, visitors[kept]).astype(np.uint32)[-MOST_CELLS:]
-        starts, items = np.divmod(cells[-MOST_CELLS:], 1 << 31)
-        return cls(starts.astype(np.uint32), items.astype(np.int32), sums)
-
-    @classmethod
     def empty(cls) -> Self:
-        return cls.of(*np.zeros((3, 0), np.int64))
+        return cls(np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.uint32))
+
+    def plus(self, items: Ints, times: Ints) -> "VisitCalendar":
+        """With one more visitor of each of these items."""
+        calendar = self
+        for start in reversed(range(0, len(items), VISITS_AT_ONCE)):
+            some = slice(start, start + VISITS_AT_ONCE)
+            is_kept = times[some] >= calendar._earliest()
+            if is_kept.any():
+                calendar = calendar._merged(items[some][is_kept], times[some][is_kept])
+        return calendar
+
+    def _earliest(self) -> int:
+        """No earlier visit would be kept."""
+        if len(self.times) == MOST_CELLS:
+            return int(self.times[0])
+        return max(int(self.times.max(initial=0)) - KEPT_FOR, 0)
+
+    def _merged(self, items: Ints, times: Ints) -> "VisitCalendar":
+        cells = np.concatenate((self.times, times), dtype=np.int64)
+        latest = int(cells.max())
+        cells -= cells % np.where(cells > latest - HOURLY_FOR, np.int32(HOUR), np.int32(DAY))
+        cells <<= 32
+        cells |= np.concatenate((self.items, items), dtype=np.int32)
+        order = cells.argsort()
+        cells, visitors = cells[order], np.pad(self.visitors, (0, len(items)), constant_values=1)
+        firsts = run_starts(cells)[-MOST_CELLS:]
+        firsts = firsts[cells[firsts] >> 32 >= latest - KEPT_FOR]
+        sums, cells = np.add.reduceat(visitors[order], firsts, dtype=np.uint32), cells[firsts]
+        return VisitCalendar((cells >> 32).astype(np.uint32), cells.astype(np.int32), sums)
 
 
 class VisitWindows:
@@ -67,9 +89,8 @@ class VisitWindows:
         return totals
 
     def calendar(self) -> VisitCalendar:
-        old, (times, items) = self._calendar, self._pairs(0)
-        visitors = np.append(old.visitors, np.ones(len(items), np.uint32))
-        return VisitCalendar.of(np.append(old.times, times), np.append(old.items, items), visitors)
+        times, items = self._pairs(0)
+        return self._calendar.plus(items, times)
 
     def _stored_since(self, start: int) -> Ints:
         cells = slice(self._calendar.times.searchsorted(np.uint32(max(start, 0))), None)

@@ -3,6 +3,7 @@
 Only the neighbours of the user's own items are read, so the cost never follows the catalogue.
 """
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Neighbourhood:
         pool = np.concatenate(found, dtype=np.intp)
         # An item's slot is one of its positions in the pool, which tells items apart with no sort.
         self._scratch[pool] = np.arange(len(pool))
-        ends = np.cumsum([len(part) for part in found]).tolist()
+        ends = [*accumulate(map(len, found))]
         slots = self._scratch.take(pool)
         neighbours, followers, trending, left_out = map(
             slots.__getitem__, map(slice, [0, *ends], ends)

@@ -41,7 +41,7 @@ def compare(
     rows = rows[len(rows) // 2 :][-VALIDATION_EVENTS:]
     if len(np.unique(log.users[rows])) < LEAST_VISITORS:
         return Scores("same")
-    positions = np.arange(len(log))
+    positions = np.arange(len(log), dtype=np.int32)
     shown = ~newer | (positions < rows[0])
     new = replace(new, embeddings=ItemEmbeddings.fit(log.take(shown), previous.embeddings))
     moments = HoldoutSplit(log, positions, shown, rows, True).replay(rows)

@@ -15,10 +15,12 @@ CONTENT_CANDIDATES = 200
 FRESH_CANDIDATES = 50
 STAND_INS = 16  # the items most like the last one lend it their followers and their mentions
 FADING = 0.7
+_FADINGS = FADING ** np.arange(LAST_ITEMS, dtype=np.float32)
 
 # The rows of `ContentNeighbourhood.ties`: each relation from the last item, each from the earlier
 # ones, and then these.
 FOLLOWS_ALIKE, MENTIONED_BY_ALIKE, IS_HUB = range(2 * RELATIONS, ROWS := 2 * RELATIONS + 3)
+_LATER_ROWS = np.array([FOLLOWS_ALIKE, MENTIONED_BY_ALIKE, IS_HUB])
 # What the best item in each row is worth, when there are more than `CONTENT_CANDIDATES`.
 ROW_WORTH = np.array([1.5, 0.7, 2, 0.5, 3, 1, 1.5, 0.7, 1, 0.2, 1, 0.3, 1, 1, 0.3])
 
@@ -34,40 +36,42 @@ class ContentNeighbourhood:
         stand_ins, likeness = edges["item"][alike].tolist(), weights[alike]
         follows, leaders = counts.transitions.leaving(stand_ins)
         mentions, writers = content.relations.leaving(stand_ins)
-        is_next, is_mention = follows["kind"] == NEXT, mentions["kind"] == MENTIONS
+        (nexts,) = (follows["kind"] == NEXT).nonzero()
+        (named,) = (mentions["kind"] == MENTIONS).nonzero()
         hubs = content.model.hubs
-        findings = (
-            (edges["item"], kinds + RELATIONS * (sources > 0), weights * FADING**sources),
-            (
-                follows["item"][is_next],
-                FOLLOWS_ALIKE,
-                (follows["weight"] * likeness[leaders] ** 2)[is_next],
-            ),
-            (mentions["item"][is_mention], MENTIONED_BY_ALIKE, likeness[writers[is_mention]]),
-            (hubs, IS_HUB, np.ones(len(hubs))),
+        self._items = np.concatenate(
+            (edges["item"], follows["item"][nexts], mentions["item"][named], hubs), dtype=np.intp
         )
-        self._items = np.concatenate([found for found, _, _ in findings], dtype=np.intp)
-        self._rows = np.concatenate([np.full(len(found), row) for found, row, _ in findings])
-        self._weights = np.concatenate([weights for _, _, weights in findings])
+        self._rows = np.concatenate(
+            (
+                kinds + RELATIONS * (sources > 0),
+                _LATER_ROWS.repeat((len(nexts), len(named), len(hubs))),
+            )
+        )
+        self._weights = np.concatenate(
+            (
+                weights * _FADINGS.take(sources),
+                follows["weight"][nexts] * (likeness**2).take(leaders.take(nexts)),
+                likeness.take(writers.take(named)),
+                np.ones(len(hubs)),
+            )
+        )
         self._content, self._sources = content, items[:LAST_ITEMS]
         self._scratch = np.empty(len(counts.visitors) + 1, np.intp)  # as in `Neighbourhood`
 
     def candidates(self, left_out: Ints) -> Ints:
         """The most promising of these items, and the nearest of those newer than the model."""
-        taste = FADING ** np.arange(len(self._sources)) @ self._content.vectors(self._sources)
-        fresh = self._content.fresh_near(
-            taste.astype(np.float32), FRESH_CANDIDATES if taste.any() else 0
-        )
+        fresh = self._content.fresh_near(self._sources, _FADINGS, FRESH_CANDIDATES)
         pool = np.concatenate((self._items, fresh, left_out))
         self._scratch[pool] = np.arange(len(pool))
         slots, found = self._scratch.take(pool), len(self._items)
         peaks = np.full(ROWS, 1e-9)
         np.maximum.at(peaks, self._rows, self._weights)
         promise = self._weights * (ROW_WORTH / peaks).take(self._rows)
-        total = np.bincount(slots[:found], promise, len(pool)).astype(float)
+        total = np.bincount(slots[:found], promise, len(pool)).astype(float, copy=False)
         total[slots[found : found + len(fresh)]] = np.inf
         total[slots[found + len(fresh) :]] = 0
-        chosen = total.nonzero()[0]
+        chosen = (total > 0).nonzero()[0]
         if len(chosen) > (most := CONTENT_CANDIDATES + len(fresh)):
             chosen = chosen.take(total.take(chosen).argpartition(-most)[-most:])
         items: Ints = pool.take(chosen)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from eigenlink.models.events import Bools, History, Ints, Log
+from eigenlink.models.grouping import rows_by
 from eigenlink.models.popularity.counts import FrozenCounts, LiveCounts
 from eigenlink.models.popularity.interactions import first_interaction_rows, first_interactions
 from eigenlink.models.ranker.profile import PROFILE_EVENTS
@@ -48,7 +49,8 @@ class HoldoutSplit(NamedTuple):
         is_cold = rng.random(log.n_items) < COLD_ITEMS
         share = min(max(SHORTEST_TAIL / (len(rows) + 1), TAIL), YOUNG_TAIL)
         if is_ordered:
-            origins, tail = np.arange(len(log)), min(int(len(rows) * share), LONGEST_TAIL)
+            origins: Ints = np.arange(len(log), dtype=np.int32)
+            tail = min(int(len(rows) * share), LONGEST_TAIL)
             cut = int(rows[-tail]) if tail else len(log)
             hidden = _hidden_in_order(log, cut, is_new)
         else:
@@ -72,15 +74,15 @@ class HoldoutSplit(NamedTuple):
         if not len(rows):
             return
         log = self.log
-        interactions, their_rows = first_interactions(log), first_interaction_rows(log)
-        by_user = log.users.argsort(kind="stable")
-        starts = np.append(0, np.bincount(log.users).cumsum())
         first = rows[0] if self.is_ordered else np.flatnonzero(self.shown)[-1]
-        done = their_rows.searchsorted(first)
+        done, *dues = first_interaction_rows(log).searchsorted([first, *rows]).tolist()
+        interactions = first_interactions(log)
         counts = LiveCounts(FrozenCounts.after(interactions[:done], log.n_items))
-        for row, due in zip(rows.tolist(), their_rows.searchsorted(rows).tolist(), strict=True):
+        interactions, offset = interactions[done : dues[-1] if self.is_ordered else 0].copy(), done
+        by_user, starts = rows_by(log.users), np.append(0, np.bincount(log.users).cumsum())
+        for row, due in zip(rows.tolist(), dues, strict=True):
             if self.is_ordered:
-                counts.add(interactions[done:due])
+                counts.add(interactions[done - offset : due - offset])
                 done = due
             user = log.users[row]
             own = by_user[starts[user] : starts[user + 1]]
@@ -140,7 +142,6 @@ def _repeats(log: Log) -> Ints:
 
 def _nth(users: Ints) -> Ints:
     """For each entry, how many earlier ones are the same user's."""
-    order = users.argsort(kind="stable")
-    nth = np.empty(len(users), np.intp)
-    nth[order] = np.arange(len(users)) - users[order].searchsorted(users[order])
+    counts, nth = np.bincount(users), np.empty(len(users), np.int32)
+    nth[rows_by(users)] = np.arange(len(users)) - (counts.cumsum() - counts).repeat(counts)
     return nth

@@ -22,8 +22,8 @@ class Mlp:
     output: Floats
 
     def scores(self, features: FeatureValues) -> Floats:
-        units = features.of_items.T @ self.of_items
-        units += np.asarray(features.of_user) @ self.of_user + self.bias
-        np.maximum(units, 0, out=units)
-        scores: Floats = self.linear @ features.of_items + units @ self.output
+        units = self.of_items.T @ features.of_items
+        units += (np.asarray(features.of_user) @ self.of_user + self.bias)[:, None]
+        np.maximum(units, np.zeros(units.shape[1], units.dtype), out=units)  # a scalar is slower
+        scores: Floats = self.linear @ features.of_items + self.output @ units
         return scores

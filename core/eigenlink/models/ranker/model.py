@@ -78,19 +78,32 @@ class Ranker:
         if previous and previous.holdout and not retrain:
             model = replace(previous, holdout=replace(previous.holdout, serving=None))
             return model._refitted(log, start, scale)
-        split = HoldoutSplit.of(log, is_ordered)
-        if len(split.hidden) < LEAST_EXAMPLES or not split.shown.any():
+        taught = cls._trained(HoldoutSplit.of(log, is_ordered), previous, scale, newer, content)
+        if taught is None:
             return cls.untrained(log, scale, is_ordered is not False)
-        # The validation model starts from nothing, as `previous` has seen some hidden events.
+        return taught._refitted(log, taught.embeddings, scale)
+
+    @classmethod
+    def _trained(
+        cls,
+        split: HoldoutSplit,
+        previous: "Ranker | None",
+        scale: Scale,
+        newer: Bools | None,
+        content: Content,
+    ) -> Self | None:
+        """The validation model, as a start for the real one. None if too little is hidden."""
+        if len(split.hidden) < LEAST_EXAMPLES or not split.shown.any():
+            return None
+        # It starts from nothing, as `previous` has seen some hidden events.
         model = cls.untrained(split.log.take(split.shown), scale, split.is_ordered)
         rows = validation_rows(split, newer) if len(split.hidden) >= LEAST_VALIDATED else NO_ITEMS
         examples = new_item_examples(model, content, split.replay(np.setdiff1d(split.hidden, rows)))
         model = replace(model, mlp=trained(examples, FEATURES, model.mlp))
         examples = return_examples(model, content, split.replay(split.visits()))
         model = replace(model, returns=trained(examples, RETURN_FEATURES, model.returns))
-        if len(rows):
-            model = replace(model, holdout=validate(split, rows, model, previous, content, newer))
-        return model._refitted(log, model.embeddings, scale)
+        holdout = validate(split, rows, model, previous, content, newer) if len(rows) else None
+        return replace(model, embeddings=model.embeddings.as_start(), holdout=holdout)
 
     @classmethod
     def untrained(cls, log: Log, scale: Scale, is_ordered: bool = True) -> Self:

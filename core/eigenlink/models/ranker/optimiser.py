@@ -1,6 +1,7 @@
 """Fitting the MLP to examples: sampled softmax loss, minimised by Adam (Kingma and Ba, 2015)."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,9 +26,15 @@ class Examples(NamedTuple):
     opened: Floats  # the weight of each candidate as the right answer
 
     @classmethod
-    def stacked(cls, examples: Sequence["Examples"]) -> Self:
-        """Single examples of one width as one set."""
-        return cls(*map(np.array, zip(*examples, strict=True)))
+    def stacked(cls, examples: Iterable["Examples"]) -> Self | None:
+        """Single examples of one width as one set, which is never in memory twice."""
+        buffers, last = [bytearray() for _ in cls._fields], None
+        for last in examples:
+            for buffer, part in zip(buffers, last, strict=True):
+                buffer += part.tobytes()
+        parts = zip(buffers, last or (), strict=False)
+        arrays = [np.frombuffer(data, one.dtype).reshape(-1, *one.shape) for data, one in parts]
+        return cls(*arrays) if arrays else None
 
 
 class Scaling(NamedTuple):
@@ -43,8 +50,9 @@ class Scaling(NamedTuple):
         return cls(rows.mean(0), columns, np.maximum(rows.std(0), least_deviation)[columns])
 
     def applied(self, values: Floats) -> Floats:
-        """The varying features, standardised, in half precision."""
-        scaled = np.empty((*values.shape[:-1], len(self.columns)), np.float16)
+        """The varying features, standardised, in the memory that the values took."""
+        shape = *values.shape[:-1], len(self.columns)
+        scaled = values.ravel()[: math.prod(shape)].reshape(shape)
         for start in range(0, len(values), 1000):
             some = values[start : start + 1000].take(self.columns, -1)
             scaled[start : start + 1000] = (some - self.mean[self.columns]) / self.deviation
@@ -56,6 +64,7 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
 
     Weight decay draws the weights back to `start` if it `is_prior`, and else to 0. So a site moves
     them only as far as its own evidence bears out (L²-SP: Li, Grandvalet and Davoine, 2018).
+    The examples are overwritten.
     """
     rng, count = np.random.default_rng(0), len(examples.opened)
     some = slice(None, None, count // 1000 + 1)

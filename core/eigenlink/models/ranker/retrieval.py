@@ -26,7 +26,8 @@ class Retrieval:
         self.candidates = found = self.by_traffic.candidates(seen, is_ordered)
         self._by_content = ContentNeighbourhood(content, counts, sources) if content else None
         if self._by_content:
-            self.candidates = np.append(found, self._by_content.candidates(np.append(seen, found)))
+            more = self._by_content.candidates(np.concatenate((seen, found)))
+            self.candidates = np.concatenate((found, more))
 
     def extended(self, items: Ints) -> tuple[Ints, Ints]:
         """The candidates followed by the other items, and the position of each item in them."""

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from eigenlink.models.events import Bools, Floats, History, Ints, Log
+from eigenlink.models.grouping import first_rows, rows_by
 from eigenlink.models.item_rows import ItemRows
 from eigenlink.models.ranker.features import FEATURES
 from eigenlink.models.ranker.features.activity import (
@@ -50,7 +51,7 @@ def is_visit(history: History, previous: Ints) -> Bools:
 
 def previous_items(log: Log) -> Ints:
     """For each event, the item of its user's event before, or -1."""
-    by_user, previous = log.users.argsort(kind="stable"), np.full(len(log), -1, np.int32)
+    by_user, previous = rows_by(log.users), np.full(len(log), -1, np.int32)
     is_same = np.diff(log.users[by_user]) == 0
     previous[by_user[1:][is_same]] = log.items[by_user[:-1][is_same]]
     return previous
@@ -67,11 +68,14 @@ class ReturnRates:
     def fit(cls, log: Log) -> Self:
         previous = previous_items(log)
         visits = is_visit(log.history(slice(None)), previous)
-        items, rows = np.unique(log.items[visits], return_inverse=True)
-        firsts = np.unique(log.pairs()[visits], return_index=True)[1]
+        visited = log.items[visits]
+        firsts, items = (
+            visited[first_rows(log.pairs()[visits])],
+            np.flatnonzero(np.bincount(visited)),
+        )
         opened, first, reloaded = (
-            np.bincount(some, minlength=len(items) + 1)
-            for some in (rows, rows[firsts], rows[(log.items == previous)[visits]])
+            np.append(np.bincount(some, minlength=log.n_items)[items], 0)
+            for some in (visited, firsts, log.items[visits & (log.items == previous)])
         )
         counts = np.column_stack((opened - first, reloaded))
         usual = counts.sum(0) / max(opened.sum(), 1)

@@ -78,6 +78,7 @@ class PersonalScorer:
             items,
             len(self.candidates),
             *embeddings.describe(items),
+            self._counts.decayed(items),
             self._retrieval.by_traffic.ties(items),
             self._retrieval.content_ties(items),
         )

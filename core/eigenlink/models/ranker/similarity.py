@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenlink.models.content import Content
-from eigenlink.models.content.live import TAGS, WORDS
 from eigenlink.models.content.model import LINKED_FROM, LINKS_TO, MENTIONED_BY, MENTIONS
 from eigenlink.models.events import Floats, History, Ints
 from eigenlink.models.interface import Ranking
@@ -42,13 +41,13 @@ class Similarity(NamedTuple):
         scaled to the best of the first `scaled_by` items. An item with few visitors is marked down,
         since one of them would make it look like all else that they opened.
         """
-        directions, ties = self.ranker.embeddings.directions, near.ties(items)
-        visitors = self.counts.visitors[items] + SHRINKAGE
+        ties, visitors = near.ties(items), self.counts.visitors.take(items) + SHRINKAGE
         transitions = np.zeros(ties.direct.shape)
         transitions[:LAST_ITEMS] = ties.transitions.reshape(LAST_ITEMS, KINDS, -1).sum(1)[
             : len(sources)
         ]
-        total = np.maximum(directions(sources) @ directions(items).T, 0)
+        both = self.ranker.embeddings.directions(np.concatenate((sources, items)))
+        total = np.maximum(both[: len(sources)] @ both[len(sources) :].T, 0)
         for damped in (ties.direct * visitors**-0.5, transitions * visitors**-0.8):
             total += damped / max(
                 damped[:, :scaled_by].max(initial=0), damped.max(initial=1e-9) / 2
@@ -59,7 +58,7 @@ class Similarity(NamedTuple):
     def by_content(self, sources: Ints, items: Ints) -> Floats:
         """Sources by items, from 0 to about 3: shared words, tags and topics."""
         content, each = self.content, np.eye(len(sources), dtype=np.float32)
-        words, tags = (content.cosines(field, sources, each, items) for field in (WORDS, TAGS))
+        words, tags = content.cosines(sources, each, items)
         topics = np.maximum(content.vectors(sources) @ content.vectors(items).T, 0)
         total: Floats = 2 * np.sqrt(words) + 0.5 * tags + 0.5 * topics**2
         return total
@@ -83,15 +82,14 @@ class Similarity(NamedTuple):
             read = own[:WORDED_REASONS]
             by_content = self.by_content(read, items)
             edges, sources = self.content.relations.leaving(read[:LAST_ITEMS].tolist())
-            is_reference = (edges["kind"] == MENTIONS) | (edges["kind"] == LINKS_TO)
-            found, columns = np.nonzero(edges["item"][is_reference, None] == items)
-            by_content[sources[is_reference][found], columns] += 0.5
+            (references,) = ((edges["kind"] == MENTIONS) | (edges["kind"] == LINKS_TO)).nonzero()
+            columns, found = (items[:, None] == edges["item"][references]).nonzero()
+            by_content[sources[references[found]], columns] += 0.5
             strengths[: len(read)] = self.mixed(read, strengths[: len(read)], by_content)
         strengths = strengths.T * profile.weights[: len(own)] * (items[:, None] != own)
-        least = np.maximum(strengths.max(1, initial=0) / 4, 0.01)
-        best = (-strengths).argsort(1, kind="stable")[:, :REASONS]
-        is_reason = np.take_along_axis(strengths, best, 1) > least[:, None]
-        return [row[kept].tolist() for row, kept in zip(own[best], is_reason, strict=True)]
+        best, strongest = (-strengths).argsort(1, kind="stable"), np.sort(strengths, 1)[:, ::-1]
+        counts = (strongest[:, :REASONS] > np.maximum(strongest[:, :1] / 4, 0.01)).sum(1).tolist()
+        return [row[:n] for row, n in zip(own[best[:, :REASONS]].tolist(), counts, strict=True)]
 
     def diversified(self, ranking: Ranking, amount: float, n: int) -> Ranking:
         """Choose the first `n` by maximal marginal relevance (Carbonell and Goldstein, 1998)."""

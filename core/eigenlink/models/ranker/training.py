@@ -1,6 +1,6 @@
 """Training: replay the hidden events, and fit the MLPs to the items that were really opened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,20 +24,19 @@ EASY = 40  # and a sample that stands for the other candidates
 SEEN_ITEMS = 19  # an example of a return keeps this many of the user's items
 
 
-def trained(examples: list[Examples], features: FeatureSet, start: Mlp) -> Mlp:
-    """The starting weights, moved as far as these examples bear out. It empties the list."""
-    if len(examples) < LEAST_EXAMPLES:
-        return start
+def trained(examples: Iterable[Examples], features: FeatureSet, start: Mlp) -> Mlp:
+    """The starting weights, moved as far as these examples bear out."""
     stacked = Examples.stacked(examples)
-    examples.clear()
+    if stacked is None or len(stacked.opened) < LEAST_EXAMPLES:
+        return start
     return optimise(stacked, features, start)
 
 
 def new_item_examples(
     model: "Ranker", content: Content, moments: Iterable[Moment]
-) -> list[Examples]:
+) -> Iterator[Examples]:
     """An example for each moment at which the model's candidates held a right answer."""
-    rng, examples = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
     for counts, history, answers in moments:
         scorer = model.scorer(history, counts, content)
         weights = 1 + opinions_of(answers.weights, answers.ratings, model.scale)
@@ -48,13 +47,13 @@ def new_item_examples(
             kept, offsets = _sample(ranked, rng)
             opened = right[kept] / np.sqrt(np.count_nonzero(right))
             chosen = FeatureValues(features.of_items[:, kept], features.of_user)
-            examples.append(_example(_masked(chosen, model), offsets, opened, HARD + EASY))
-    return examples
+            yield _example(_masked(chosen, model), offsets, opened, HARD + EASY)
 
 
-def return_examples(model: "Ranker", content: Content, moments: Iterable[Moment]) -> list[Examples]:
+def return_examples(
+    model: "Ranker", content: Content, moments: Iterable[Moment]
+) -> Iterator[Examples]:
     """An example for each moment at which the user opened a seen item, or one of the candidates."""
-    examples = []
     for counts, history, answers in moments:
         scorer, answer = model.scorer(history, counts, content), answers.items[0]
         seen = list(dict.fromkeys(history.items[::-1].tolist()))
@@ -68,8 +67,7 @@ def return_examples(model: "Ranker", content: Content, moments: Iterable[Moment]
         chances[:new] = softmax(model.mlp.scores(features)[:new])
         features = scorer.return_features(items, features, np.arange(new, len(items)), chances)
         opened = np.append(items[new:] == answer, answer not in seen)
-        examples.append(_example(features, np.zeros(len(opened)), opened, SEEN_ITEMS + 1))
-    return examples
+        yield _example(features, np.zeros(len(opened)), opened, SEEN_ITEMS + 1)
 
 
 _HOLDS_WITHOUT_ORDER = [np.array([not each.needs_order for each in part]) for part in FEATURES]

@@ -1,5 +1,7 @@
 """Variational EM: infer each side in turn, then re-estimate its prior and the noise."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
@@ -18,6 +20,7 @@ from eigenlink.models.ratings.posterior import (
 from eigenlink.models.ratings.table import refilled
 
 ROUNDS = 30
+MOST_UPDATES, LEAST_ROUNDS = 4_000_000, 10  # very many users and items get fewer rounds
 TRAITS = 64
 BLOCK = 512  # rows inferred at once: their matrices stay in the processor's cache
 FIRST_VARIANCE = 0.2  # generous, since a factor that starts small is slow to grow
@@ -39,6 +42,11 @@ def _first_variances(n_ratings: int) -> Floats:
     variances = np.full(SIZE, FIRST_VARIANCE)
     variances[max(1, int(n_ratings**0.5 / 4)) : FACTORS] = UNUSED
     return variances
+
+
+class Prior(NamedTuple):
+    regression: Floats
+    precision: Floats
 
 
 class Side:
@@ -101,8 +109,8 @@ class Side:
         return Posterior(self.regression[-1:].T, covariance, np.zeros(1))
 
 
-def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, Floats, float]:
-    """The users, the items, the V of users' traits, and the noise.
+def train(ratings: csr_array, chosen: csr_array) -> tuple[Prior, Side, Floats, float]:
+    """The users' prior, the items, the V of users' traits, and the noise.
 
     `ratings` is standardised, and has no empty row or column. `chosen` has 1 for any event.
     """
@@ -113,9 +121,10 @@ def train(ratings: csr_array, chosen: csr_array) -> tuple[Side, Side, Floats, fl
     audiences = audiences * strengths * np.sqrt(by_item)[:, None]
     users = Side(ratings, traits_of(chosen @ basis, by_user))
     items = Side(ratings.T.tocsr(), traits_of(audiences, by_item))
+    del audiences, chosen
     items.start_from(truncated_svd(ratings, FACTORS)[1])
     noise = FIRST_NOISE
-    for _ in range(ROUNDS):
+    for _ in range(min(max(MOST_UPDATES // sum(ratings.shape), LEAST_ROUNDS), ROUNDS)):
         users.update(items, noise)
         noise = items.update(users, noise)
-    return users, items, basis, noise
+    return Prior(users.regression, users.precision), items, basis, noise

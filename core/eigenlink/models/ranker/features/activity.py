@@ -39,10 +39,10 @@ TRANSITIONS = Block(
 
 def _popularity(inputs: Inputs) -> FeatureValues:
     counts, fitted = inputs.counts, inputs.embeddings.visits
-    visitors = np.column_stack((counts.decayed(inputs.items), counts.visitors.take(inputs.items)))
+    visitors = np.concatenate((inputs.decayed.T, counts.visitors.take(inputs.items)[None]))
     # These say how much evidence the site has, and so what a count is worth.
     of_user = math.log1p(counts.clock), math.log1p(fitted), min(fitted / (counts.clock + 1), 1)
-    return FeatureValues(np.log(visitors.T + LOG_FLOOR), of_user)
+    return FeatureValues(np.log(visitors + LOG_FLOOR, dtype=np.float32), of_user)
 
 
 POPULARITY = Block(
@@ -61,7 +61,7 @@ def _cold_items(inputs: Inputs) -> FeatureValues:
     from_cold = (1 - inputs.recent_statistics[Statistic.KNOWN, :LAST_ITEMS]).repeat(KINDS)
     counts = (
         np.where(is_known, from_cold @ transitions[: len(from_cold)], _ALL_AGES @ transitions),
-        inputs.counts.decayed(inputs.items)[:, -1] * (1 - is_known),
+        inputs.decayed[:, -1] * (1 - is_known),
     )
     return FeatureValues(np.log(np.array(counts) + LOG_FLOOR))
 

@@ -46,6 +46,7 @@ class Inputs(NamedTuple):
     candidate_count: int  # the first items are the ranker's own candidates
     vectors: Floats  # of the items
     statistics: Floats
+    decayed: Floats  # see `LiveCounts.decayed`
     ties: Ties
     content_ties: Floats | None  # see `ContentNeighbourhood`; None if no item has words
 

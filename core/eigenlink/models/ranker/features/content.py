@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from eigenlink.models.content.live import TAGS, WORDS
 from eigenlink.models.content.model import LINKED_FROM, LINKS_TO, MENTIONED_BY, MENTIONS, RELATIONS
 from eigenlink.models.ranker.content_candidates import FADING, FOLLOWS_ALIKE, MENTIONED_BY_ALIKE
 from eigenlink.models.ranker.features.blocks import Block, Feature, FeatureValues, Inputs
@@ -15,7 +14,7 @@ LOG_FLOOR = 0.02
 VIEWS = {"last": 0.0, "fading": FADING, "all": 1.0}
 _VIEWS = (np.array([*VIEWS.values()])[:, None] ** np.arange(READ_ITEMS)).astype(np.float32)
 _KINDS = MENTIONS, MENTIONED_BY, LINKS_TO, LINKED_FROM
-_REFERENCE_ROWS = [row for kind in _KINDS for row in (kind, RELATIONS + kind)]
+_REFERENCE_ROWS = np.array([row for kind in _KINDS for row in (kind, RELATIONS + kind)])
 _MENTIONS = ("mentioned by last", "mentioned by earlier", "mentions last", "mentions earlier")
 # Only whether there is a link counts. How many pages link to an item would put hubs in every list.
 _LINKS = ("linked from last", "linked from earlier", "links to last", "links to earlier")
@@ -43,12 +42,10 @@ def _content(inputs: Inputs) -> FeatureValues:
         return FeatureValues(np.zeros((len(ITEM_FEATURES), len(items))), [0] * len(USER_FEATURES))
     mixes = _VIEWS[:, : len(read)] * inputs.profile.weights[: len(read)]
     mixes /= np.maximum(mixes.sum(1, keepdims=True), 1)
-    cosines = np.concatenate(
-        [content.cosines(field, read, mixes, items) for field in (WORDS, TAGS)]
-    )
+    cosines = np.concatenate(content.cosines(read, mixes, items))
     peaks = cosines[:, : inputs.candidate_count].max(1, initial=LOG_FLOOR, keepdims=True)
     vectors, read_vectors = content.vectors(items), content.vectors(read)
-    references = np.minimum(ties[_REFERENCE_ROWS], 2)
+    references = np.minimum(ties.take(_REFERENCE_ROWS, 0), 2)
     of_items = (
         cosines,
         np.log1p(cosines / LOG_FLOOR),
@@ -56,15 +53,16 @@ def _content(inputs: Inputs) -> FeatureValues:
         (vectors @ (mixes @ read_vectors).T).T,
         references[: len(_MENTIONS)],
         references > 0,
-        np.log1p(ties[[FOLLOWS_ALIKE, MENTIONED_BY_ALIKE]] / LOG_FLOOR),
+        np.log1p(ties[FOLLOWS_ALIKE : MENTIONED_BY_ALIKE + 1] / LOG_FLOOR),
         content.statistics(items)[:2],
-        vectors[None, :, -8:].any(2),
+        np.einsum("ij,ij->i", vectors[:, -8:], vectors[:, -8:])[None] > 0,
     )
     of_user = (
-        read_vectors.any(1).mean(),
+        np.count_nonzero(read_vectors.any(1)) / len(read),
         math.log(peaks[1, 0] / LOG_FLOOR),
         math.log(peaks[1 + len(VIEWS), 0] / LOG_FLOOR),
-        *np.log1p(np.count_nonzero(ties[[MENTIONS, LINKS_TO], : inputs.candidate_count], axis=1)),
+        math.log1p(np.count_nonzero(ties[MENTIONS, : inputs.candidate_count])),
+        math.log1p(np.count_nonzero(ties[LINKS_TO, : inputs.candidate_count])),
     )
     return FeatureValues(np.concatenate(of_items), of_user)
 
