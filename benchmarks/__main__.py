@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks import accuracy, crawl, learn, ratings, ratios, shop, tasks, width
+from benchmarks import accuracy, crawl, learn, ratings, ratios, shop, size, tasks, width
+from benchmarks.harness import print_by_size
 
 data_option = click.option(
     "--data",
@@ -31,9 +32,10 @@ def accuracy_command(data: Path, names: tuple[str, ...], peers: bool) -> None:
 
 @main.command("speed")
 @data_option
-def speed_command(data: Path) -> None:
+@click.option("--rounds", default=3, type=click.IntRange(1), help="The median round counts.")
+def speed_command(data: Path, rounds: int) -> None:
     """Print the table of ratios to peers."""
-    ratios.report(data)
+    ratios.report(data, rounds)
 
 
 @main.command("ratings")
@@ -54,7 +56,14 @@ def learn_command(data: Path) -> None:
 @click.argument("events", nargs=-1, type=int)
 def width_command(events: tuple[int, ...]) -> None:
     """Time every route and command on generated sites of these sizes."""
-    width.report(events or (10_000, 1_000_000, 10_000_000))
+    print_by_size(events or (10_000, 1_000_000), width.measure)
+
+
+@main.command("size")
+@click.argument("events", nargs=-1, type=int)
+def size_command(events: tuple[int, ...]) -> None:
+    """Measure fits, lists and memory on generated sites of these sizes."""
+    print_by_size(events or (1_000_000, 10_000_000, 50_000_000), size.measure)
 
 
 @main.command("crawl")

@@ -1,4 +1,4 @@
-"""Reading the public data sets from a folder. docs/performance.md says where each comes from."""
+"""Reading the public data sets from a folder. docs/benchmarks.md says where each comes from."""
 
 import csv
 import gzip
@@ -6,7 +6,7 @@ import json
 import random
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ def read(folder: Path, *names: str, listed: bool = False) -> DataSet:
     """The events of one or more files, and if `listed`, the catalogue that goes with them."""
     users, items, documents = Ids(), Ids(), []
     if listed:
-        with gzip.open(folder / f"{names[0]}-items.jsonl.gz", "rt", encoding="utf-8") as file:
-            pages = [json.loads(line) for line in file]
+        pages = items_of(folder, names[0])
         items.add([page["item"] for page in pages], "item")
         documents = [
             Document(page.get("title", ""), page.get("text", ""), page.get("tags", ()))
@@ -52,6 +51,11 @@ def read(folder: Path, *names: str, listed: bool = False) -> DataSet:
 def rows_of(folder: Path, name: str) -> list[dict[str, str]]:
     with gzip.open(folder / f"{name}.csv.gz", "rt", encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def items_of(folder: Path, name: str) -> list[dict[str, Any]]:
+    with gzip.open(folder / f"{name}-items.jsonl.gz", "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
 
 
 def as_visits(log: Log) -> Log:

@@ -10,20 +10,21 @@ from typing import NamedTuple
 
 from benchmarks import library, ratings
 from benchmarks.baseline import load
-from benchmarks.datasets import read, rows_of
+from benchmarks.datasets import items_of, read, rows_of
 from benchmarks.harness import command, seconds_of, service
 
-SITES = "wikispeedia", "gowalla-train"
-ROUNDS = 3  # the median counts
+SITES = {"wikispeedia": True, "gowalla-train": False}  # and whether each has a catalogue
 TARGETS = {
     "Bulk events/s": 3,
     "Events per Redis MB": 2,
-    "Page views/s": 4,
+    "Page views/s from a back end": 3,
+    "Page views/s by the script, one list": 4,
+    "Page views/s by the script, two rows": 4,
     "Cached lists/s": 1,
     "Single events/s": 5,
     "A new user's top 10": 4,
-    "First fit": 1,
-    "Routine refit": 1,
+    "First fit": 2,
+    "Routine refit": 2.5,
 }
 
 
@@ -35,17 +36,21 @@ class Ratio(NamedTuple):
     target: float
 
 
-def over_http(data: Path) -> Iterator[Ratio]:
-    for name in SITES:
-        events, rounds = [*map(load.as_on_a_site, rows_of(data, name))], []
-        for _ in range(ROUNDS):
+def over_http(data: Path, rounds: int) -> Iterator[Ratio]:
+    for name, is_listed in SITES.items():
+        events, results = [*map(load.as_on_a_site, rows_of(data, name))], []
+        pages = items_of(data, name) if is_listed else []
+        items = [page | {"item": load.as_url(page["item"])} for page in pages]
+        for _ in range(rounds):
             with load.eigenlink() as target:
-                ours = load.rates(target, events)
+                ours = load.rates(target, events) | load.script_rates(target, events, items)
             with load.baseline() as target:
-                rounds.append((ours, load.rates(target, events)))
+                theirs = load.rates(target, events)
+            # The baseline has no call for a script, so its plain page view stands beside ours.
+            results.append((ours, dict.fromkeys(ours, theirs[load.BACK_END]) | theirs))
         for work in ours:
-            figures = sorted((a[work] / b[work], a[work], b[work]) for a, b in rounds)
-            ratio, *rates = figures[ROUNDS // 2]
+            figures = sorted((a[work] / b[work], a[work], b[work]) for a, b in results)
+            ratio, *rates = figures[rounds // 2]
             yield Ratio(f"{work}, {name}", *(f"{r:,.0f}" for r in rates), ratio, TARGETS[work])
 
 
@@ -60,7 +65,7 @@ def beside_surprise(data: Path) -> Iterator[Ratio]:
     yield Ratio("Rating fit, ml-latest-small", "", "", speedup, 1)
 
 
-def importing(data: Path) -> Iterator[Ratio]:
+def importing(data: Path, rounds: int) -> Iterator[Ratio]:
     """The whole command, start-up included, beside a script that posts the same file."""
 
     def once() -> tuple[float, float]:
@@ -71,20 +76,20 @@ def importing(data: Path) -> Iterator[Ratio]:
         with service() as served:
             return ours, seconds_of(lambda: served.api.record(rows_of(data, "gowalla-train")))
 
-    ours, theirs = map(median, zip(*(once() for _ in range(3)), strict=True))
-    yield Ratio("`import`, gowalla-train", f"{ours:.1f} s", f"{theirs:.1f} s", theirs / ours, 1)
+    ours, theirs = map(median, zip(*(once() for _ in range(rounds)), strict=True))
+    yield Ratio("`import`, gowalla-train", f"{ours:.1f} s", f"{theirs:.1f} s", theirs / ours, 1.5)
 
 
-def report(data: Path) -> None:
+def report(data: Path, rounds: int) -> None:
     print("| Work | Eigenlink | Peer | Ratio | Target |\n|---|--:|--:|--:|--:|")
-    for measure, is_here, needs in (
-        (over_http, shutil.which("wrk"), "wrk"),
-        (beside_implicit, find_spec("implicit"), "the `peers` extra"),
-        (beside_surprise, find_spec("surprise"), "the `peers` extra"),
-        (importing, True, ""),
+    for ratios, is_here, needs in (
+        (over_http(data, rounds), shutil.which("wrk"), "wrk"),
+        (beside_implicit(data), find_spec("implicit"), "implicit"),
+        (beside_surprise(data), find_spec("surprise"), "Surprise"),
+        (importing(data, rounds), True, ""),
     ):
         if not is_here:
-            print(f"Left out {measure.__name__}, which needs {needs}.", file=sys.stderr)
+            print(f"Left out the rows that need {needs}.", file=sys.stderr)
             continue
-        for work, ours, theirs, ratio, target in measure(data):
+        for work, ours, theirs, ratio, target in ratios:
             print(f"| {work} | {ours} | {theirs} | {ratio:.2f}× | {target:g}× |", flush=True)

@@ -2,11 +2,12 @@
 
 import csv
 import itertools
+import multiprocessing
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,33 +15,33 @@ from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
-import psutil
 
+from benchmarks.crawl import GeneratedSite
 from benchmarks.generated import ORIGIN, Generated, item_id, user_id
-from benchmarks.harness import KeptOpen, command, seconds_of, service
+from benchmarks.harness import (
+    Figures,
+    KeptOpen,
+    as_the_script,
+    command,
+    median_ms,
+    refit,
+    seconds_of,
+    service,
+)
 from eigenlink.operations.sites import create_site, rotate_key
 from eigenlink.runtime.service import deployment
 from tests.support.clients import wait_for
-from tests.support.processes import Served, run
+from tests.support.processes import Running, Served, free_port, is_listening, run
 
-ROUNDS, REQUESTS = 5, 60
+ROUNDS = 5
+CRAWLED_PAGES = 2000
 PROBE_PAUSE = 0.004  # between the lists that watch a refit or an import
-EVALUATE_UP_TO = 100_000  # events; it fits thirteen methods, which takes minutes at a million
-
-Figures = Iterator[tuple[str, float]]
-
-
-def report(sizes: Sequence[int]) -> None:
-    columns = []
-    for size in sizes:
-        columns.append(figures := {})
-        for name, figure in measure(size):
-            print(f"{size:,} events, {name}: {figure:.4g}", file=sys.stderr)
-            figures[name] = f"{figure:,.0f}" if figure >= 100 else f"{figure:.2f}"
-    print("| Events |", " | ".join(f"{size:,}" for size in sizes), "|")
-    print("|---|" + "--:|" * len(sizes))
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(column.get(name, "") for column in columns), "|")
+PLACEMENT = {
+    "name": "home",
+    "filter": "price < 100",
+    "pins": [{"item": item_id(3)}],
+    "boosts": [{"filter": '"kind-1" in tags', "factor": 2}],
+}
 
 
 def measure(size: int) -> Figures:
@@ -48,18 +49,18 @@ def measure(size: int) -> Figures:
     with service() as served:
         api = served.api
         api.configure(allowed_origins=[ORIGIN])
-        empty = api.status()["redis_bytes"]
         _post(api, site)
-        yield "Redis before a fit, bytes an event", (api.status()["redis_bytes"] - empty) / size
         for items in site.catalogue():
-            api.put(*items)
-        yield from _refit(served, "First fit")
+            api.put(*(i | {"attributes": {"price": 1 + n % 200}} for n, i in enumerate(items)))
+        _buy(api, site)
+        api.call("PUT", "/v1/placements", PLACEMENT)
+        api.call("POST", "/v1/refit")
+        api.settle()
         yield from _reads(served, site)
         yield from _writes(served, site)
         yield from _dashboard(served, site)
         yield from _under_load(served, site)
-        yield from _memory(served)
-        yield from _commands(served, size)
+        yield from _commands(served)
 
 
 def report_many_sites(count: int = 100, events: int = 5000) -> None:
@@ -85,23 +86,16 @@ def _post(api: KeptOpen, site: Generated) -> None:
         api.call("POST", "/v1/events", msgspec.json.encode(batch))
 
 
-def _refit(served: Served, name: str) -> Figures:
-    api, peak, began = KeptOpen(served.port, served.api.key), 0, time.perf_counter()
-    api.call("POST", "/v1/refit")
-    while (status := api.status())["refitting"]:
-        for process in served.find("eigenlink_worker refit"):
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, process.memory_info().rss)
-        time.sleep(0.1)
-    if status["problem"]:
-        raise RuntimeError(status["problem"])
-    yield f"{name}, s", time.perf_counter() - began
-    yield f"{name}, peak MB", peak / 1e6
-
-
-def _median_ms(api: KeptOpen, request: Callable[[], object], count: int = REQUESTS) -> float:
-    """Of the last request that `request` makes."""
-    return float(np.median([(request(), api.seconds)[1] for _ in range(count)])) * 1000
+def _buy(api: KeptOpen, site: Generated) -> None:
+    """One user in fifty buys what they have visited."""
+    rows = np.flatnonzero(site.users % 50 == 0)
+    pairs = zip(site.users[rows].tolist(), site.items[rows].tolist(), strict=True)
+    api.record(
+        [
+            {"user": user_id(user), "item": item_id(item), "type": "purchase", "order": user}
+            for user, item in pairs
+        ]
+    )
 
 
 def _reads(served: Served, site: Generated) -> Figures:
@@ -118,15 +112,17 @@ def _reads(served: Served, site: Generated) -> Figures:
         api.links(**query, cursor=api.get("/v1/recommendations", **query)["next"])
 
     def page_view() -> None:
-        event = {"user": user(), "item": item()}
-        body = {"user": event["user"], "events": [event], "details": True}
-        public.call("POST", "/v1/recommendations", body)
+        public.call("POST", "/v1/lists", as_the_script(user(), item(), 2))
 
     requests: dict[str, Callable[[], object]] = {
         "List, uncached": fresh,
         "List, unknown visitor": lambda: api.links(user="nobody"),
         "List, `tag` that passes 1%": lambda: fresh(tag="section-7"),
-        "List, `not_tag`": lambda: fresh(not_tag="kind-1"),
+        "List, `filter` that passes 2%": lambda: fresh(filter="price < 5"),
+        "List, placement with a filter, a pin and a boost": lambda: fresh(placement="home"),
+        "List, `rotation`": lambda: fresh(rotation=0.25),
+        "List, `include_seen`": lambda: fresh(include_seen="true"),
+        "List, `only_seen`": lambda: fresh(only_seen="visit"),
         "List, `max_age`": lambda: fresh(max_age=36_500),
         "List, `among` 50": lambda: fresh(among=[item() for _ in range(50)]),
         "List, `explain` and `details`": lambda: fresh(explain="true", details="true"),
@@ -137,6 +133,9 @@ def _reads(served: Served, site: Generated) -> Figures:
         "List, `method=neighbours`": lambda: fresh(method="neighbours"),
         "Similar": lambda: api.links("similar", item=item()),
         "Popular": lambda: api.links("popular"),
+        "Popular, `days`": lambda: api.links("popular", days=7),
+        "Best sellers": lambda: api.links("popular", by="purchases"),
+        "Together": lambda: api.links("together", item=item()),
         "Onboarding": lambda: api.links("onboarding"),
         "Search, with a user": lambda: api.links("search", q=site.words(0, 2), user=user()),
         "Predictions, 20 items": lambda: api.links(
@@ -148,12 +147,12 @@ def _reads(served: Served, site: Generated) -> Figures:
     # In rounds, so that whatever else the machine does falls on all of them alike.
     rounds = [
         [
-            *(_median_ms(api, request) for request in requests.values()),
-            _median_ms(public, page_view),
+            *(median_ms(api, request) for request in requests.values()),
+            median_ms(public, page_view),
         ]
         for _ in range(ROUNDS)
     ]
-    names = [*requests, "Public key, event and list in one call"]
+    names = [*requests, "The script's call: an event and two rows"]
     for name, figure in zip(names, np.median(rounds, axis=0), strict=True):
         yield f"{name}, ms", figure
 
@@ -162,6 +161,9 @@ def _writes(served: Served, site: Generated) -> Figures:
     api, numbers = served.api, itertools.count()
     requests: dict[str, Callable[[], object]] = {
         "One event": lambda: api.visit(site.some_user(), site.some_item()),
+        "Change a price": lambda: api.put({"item": site.some_item(), "attributes": {"price": 5}}),
+        "A page of users": lambda: api.get("/v1/users"),
+        "Statistics": lambda: api.get("/v1/stats"),
         "Export a user": lambda: api.events_of(site.some_user()),
         "Merge": lambda: api.call(
             "POST", "/v1/users/merge", {"from": user_id(next(numbers)), "into": "account"}
@@ -169,7 +171,7 @@ def _writes(served: Served, site: Generated) -> Figures:
         "Erase": lambda: api.call("DELETE", "/v1/users", user=user_id(next(numbers))),
     }
     for name, request in requests.items():
-        yield f"{name}, ms", _median_ms(api, request, 50)
+        yield f"{name}, ms", median_ms(api, request, 50)
 
 
 def _dashboard(served: Served, site: Generated) -> Figures:
@@ -183,6 +185,9 @@ def _dashboard(served: Served, site: Generated) -> Figures:
         "item": f"item?{urlencode({'item': item_id(3)})}",
         "item search": "items?q=w5x",
         "map": "map",
+        "clicks": "clicks",
+        "sources": "sources",
+        "placement editor": "placement?name=home",
     }
 
     def show(page: str) -> None:
@@ -193,7 +198,7 @@ def _dashboard(served: Served, site: Generated) -> Figures:
             raise RuntimeError(f"/dashboard/{page} gave {status}")
 
     for name, page in pages.items():
-        yield f"Dashboard, {name}, ms", _median_ms(api, partial(show, page), 9)
+        yield f"Dashboard, {name}, ms", median_ms(api, partial(show, page), 9)
 
 
 def _under_load(served: Served, site: Generated) -> Figures:
@@ -220,30 +225,46 @@ def _under_load(served: Served, site: Generated) -> Figures:
         "… during an import of 2% more, ms",
         p99(lambda: command(served, "import", file, "--no-refit")),
     )
-    refit: list[tuple[str, float]] = []
-    yield (
-        "… during a refit and model swap, ms",
-        p99(lambda: refit.extend(_refit(served, "Next refit"))),
-    )
-    yield from refit
+    yield "… during a refit and model swap, ms", p99(lambda: list(refit(served, "")))
+    with _website() as address:
+        yield "… during a crawl, ms", p99(lambda: _read_source(served, address))
+    with _feed(served, site) as address:
+        yield "… during a feed of all prices, ms", p99(lambda: _read_source(served, address))
 
 
-def _memory(served: Served) -> Figures:
-    for _ in range(50):
-        KeptOpen(served.port, served.api.key).links(user=user_id(200))
-    processes = served.find("eigenlink_service")[1:]
-    mapped = [each for p in processes for each in p.memory_maps() if "/model/" in each.path]
-    sizes = {each.path: each.size for each in mapped}
-    yield "Model, MB", max(sizes.values()) / 1e6
-    yield (
-        "Copies of it in the API's memory",
-        sum(m.pss for m in mapped) / max(m.rss for m in mapped),
-    )
-    yield "An API process's own memory, MB", max(p.memory_full_info().uss for p in processes) / 1e6
-    yield "Redis with two models, MB", served.api.status()["redis_bytes"] / 1e6
+def _read_source(served: Served, address: str) -> None:
+    api = KeptOpen(served.port, served.api.key)
+    api.configure(sources=[address])
+    api.call("POST", "/v1/sources/refresh")
+    while (state := api.get("/v1/sources"))["reading"]:
+        time.sleep(0.2)
+    if not state["sources"][0]["items"]:
+        raise RuntimeError(state)
 
 
-def _commands(served: Served, size: int) -> Figures:
+@contextmanager
+def _website() -> Iterator[str]:
+    """In a process of its own, so that it never holds up the client that is timing lists."""
+    with GeneratedSite(CRAWLED_PAGES, has_sitemap=True) as website:
+        server = multiprocessing.get_context("fork").Process(target=website.serve_forever)
+        server.daemon = True
+        server.start()
+        yield website.origin
+        server.terminate()
+
+
+@contextmanager
+def _feed(served: Served, site: Generated) -> Iterator[str]:
+    folder, port = served.data_dir.parent / "feed", free_port()
+    rows = (f"{item_id(item)},{1 + item % 199}\n" for item in range(site.n_items))
+    folder.mkdir()
+    (folder / "prices.csv").write_text("item,price\n" + "".join(rows))
+    with Running([sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", folder, port]):
+        wait_for(lambda: is_listening(port))
+        yield f"http://127.0.0.1:{port}/prices.csv"
+
+
+def _commands(served: Served) -> Figures:
     folder: Path = served.data_dir.parent
     commands = {
         "status": ["status"],
@@ -251,7 +272,8 @@ def _commands(served: Served, size: int) -> Figures:
         "export": ["export", folder / "events.csv"],
         "backup": ["backup", folder / "site.backup"],
         "restore": ["restore", folder / "site.backup", "--site", "copy"],
-    } | ({"evaluate": ["evaluate"]} if size <= EVALUATE_UP_TO else {})
+        "evaluate": ["evaluate"],
+    }
     yield "`eigenlink --help`, s", seconds_of(lambda: run("--help"))
     for name, words in commands.items():
         yield f"`eigenlink {name}`, s", seconds_of(lambda words=words: command(served, *words))

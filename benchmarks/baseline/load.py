@@ -3,6 +3,7 @@
 import hashlib
 import random
 import re
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from urllib.parse import quote
 from redis import Redis
 from rq import Queue
 
-from benchmarks.harness import KeptOpen, seconds_of, service
+from benchmarks.harness import KeptOpen, as_the_script, seconds_of, service
 from tests.support.clients import wait_for
 from tests.support.processes import Running, free_port, is_listening, redis_server
 
@@ -27,7 +28,10 @@ RETURNING = 200
 PAGES_A_VISIT = 5
 ORIGIN = "https://www.example.org"
 
+BACK_END = "Page views/s from a back end"
+
 Event = dict[str, str]
+View = Callable[[KeptOpen, str, str], list[str]]  # a user opens a page, and gets its links
 
 
 class Target(NamedTuple):
@@ -75,7 +79,11 @@ def baseline() -> Iterator[Target]:
 def as_on_a_site(row: dict[str, str]) -> Event:
     """Real ids are a cookie and a URL, much longer than a research set's."""
     cookie = hashlib.sha256(row["user"].encode()).hexdigest()[:32]
-    return {"user": cookie, "item": f"{ORIGIN}/library/articles/2026/{quote(row['item'], '')}"}
+    return {"user": cookie, "item": as_url(row["item"])}
+
+
+def as_url(item: str) -> str:
+    return f"{ORIGIN}/library/articles/2026/{quote(item, '')}"
 
 
 def rates(target: Target, events: list[Event]) -> dict[str, float]:
@@ -83,12 +91,10 @@ def rates(target: Target, events: list[Event]) -> dict[str, float]:
     found = {"Bulk events/s": len(events) / seconds_of(lambda: api.record(events))}
     found["Events per Redis MB"] = 1e6 * len(events) / (target.redis_bytes() - empty)
     target.refit()
-    pages = [event["item"] for event in random.Random(0).choices(events, k=RETURNING)]
+    pages = _entry_pages(events)
     api.record([{"user": f"r{n}", "item": page} for n, page in enumerate(pages, 1)])
     target.settle()
-    with ThreadPoolExecutor(BROWSERS) as pool:
-        views = pool.map(partial(_browse, api, pages), range(BROWSERS))
-        found["Page views/s"] = sum(views) / SECONDS
+    found[BACK_END] = _page_views(api, pages, _from_a_back_end)
     target.settle()
     asking = f'"GET", "/v1/recommendations?user=r" .. math.random({RETURNING})'
     found["Cached lists/s"] = _wrk(api, asking) / SECONDS
@@ -101,18 +107,52 @@ def rates(target: Target, events: list[Event]) -> dict[str, float]:
     return found | {"Single events/s": posted / (time.monotonic() - began)}
 
 
-def _browse(api: KeptOpen, entries: list[str], browser: int) -> int:
+def script_rates(target: Target, events: list[Event], items: list[Any]) -> dict[str, float]:
+    """Under the public key, with the site's pages listed, so that the ranker reads them too."""
+    api = target.api
+    if items:
+        api.put(*items)
+        target.refit()
+    api.configure(allowed_origins=[ORIGIN])
+    public, found = KeptOpen(api.port, api.get("/v1/settings")["public_key"]), {}
+    for rows, name in enumerate(("one list", "two rows"), 1):
+        target.settle()
+        rate = _page_views(public, _entry_pages(events), partial(_by_the_script, rows))
+        found[f"Page views/s by the script, {name}"] = rate
+    return found
+
+
+def _entry_pages(events: list[Event]) -> list[str]:
+    return [event["item"] for event in random.Random(0).choices(events, k=RETURNING)]
+
+
+def _page_views(api: KeptOpen, entries: list[str], view: View) -> float:
     """Visitors follow the links they are given. A view ends with a list that knows of it."""
-    api, rng, views = KeptOpen(api.port, api.key), random.Random(browser), 0
-    end, links = time.monotonic() + SECONDS, entries
-    while time.monotonic() < end:
-        visit, step = divmod(views, PAGES_A_VISIT)
-        user, page = f"b{browser}-{visit}", rng.choice(links if step else entries)
-        api.visit(user, page)
-        while not (links := api.links(user=user)) or page in links:
-            time.sleep(0.002)
-        views += 1
-    return views
+
+    def browse(browser: int) -> int:
+        own, rng, views = KeptOpen(api.port, api.key), random.Random(browser), 0
+        end, user, links = time.monotonic() + SECONDS, "", entries
+        while time.monotonic() < end:
+            if views % PAGES_A_VISIT == 0:
+                user, links = f"anon-{secrets.token_hex(16)}", entries
+            links = view(own, user, rng.choice(links))
+            views += 1
+        return views
+
+    with ThreadPoolExecutor(BROWSERS) as pool:
+        return sum(pool.map(browse, range(BROWSERS))) / SECONDS
+
+
+def _from_a_back_end(api: KeptOpen, user: str, page: str) -> list[str]:
+    api.visit(user, page)
+    while not (links := api.links(user=user)) or page in links:
+        time.sleep(0.002)
+    return links
+
+
+def _by_the_script(rows: int, api: KeptOpen, user: str, page: str) -> list[str]:
+    answer = api.call("POST", "/v1/lists", as_the_script(user, page, rows))
+    return [link["item"] for link in answer["lists"][0]["items"]]
 
 
 def _wrk(api: KeptOpen, arguments: str, pages: Any = ()) -> int:
