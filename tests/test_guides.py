@@ -3,6 +3,8 @@
 import csv
 import time
 
+import pytest
+
 from tests.support.guides import answers_in, follow, needs_shell_tools
 
 pytestmark = needs_shell_tools
@@ -33,6 +35,7 @@ def test_the_guide_for_a_shop(tmp_path):
     assert (stats["purchases"], stats["value"]) == (1, 24)
 
 
+@pytest.mark.trial
 def test_the_guide_for_a_publisher(tmp_path):
     pages = ["/en/derby", "/en/budget", "/en/mayor", "/de/wahl"]
     rows = (

@@ -30,6 +30,7 @@ def topics_shown(page):
     return [LINKS[link.get_attribute("href")].topic for link in links]
 
 
+@pytest.mark.trial
 def test_three_clicks_change_the_links_and_a_second_run_keeps_them(tmp_path, page):
     with Served(tmp_path / "demo", role="demo") as demo:
         wait_for(lambda: is_ready(demo))

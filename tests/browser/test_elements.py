@@ -175,7 +175,7 @@ def test_stars_show_in_a_browser_that_lacks_newer_features(website, page):
     def as_an_old_browser_reads_it(route):
         response = route.fetch()
         script, spoiled = re.subn(r'(?<=[☆★]") ?/|:has(?=\()', ":unknown", response.text())
-        assert spoiled == 3
+        assert spoiled == 4
         route.fulfill(response=response, body=script)
 
     page.route("**/eigenlink.js", as_an_old_browser_reads_it)

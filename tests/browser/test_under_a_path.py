@@ -69,6 +69,7 @@ def test_by_default_the_owner_uses_a_tunnel_and_visitors_get_links(tmp_path, new
         assert tab.evaluate("eigenlink.forget()") is True
 
 
+@pytest.mark.trial
 def test_an_opened_dashboard_keeps_to_its_path(tab, home):
     sign_in(tab, f"{home}/dashboard/items?q=jazz")
     assert tab.url.startswith(f"{home}/dashboard/item")
@@ -104,6 +105,7 @@ def test_the_snippet_names_the_path(tab, home):
     assert f'src="{home}/eigenlink.js"' in tab.locator("pre").first.inner_text()
 
 
+@pytest.mark.trial
 def test_the_api_can_be_tried_from_its_docs(new_context, home):
     tab = new_context(ignore_https_errors=True).new_page()
     tab.goto(f"{home}/docs")

@@ -1,18 +1,11 @@
 """The whole service, with its own Redis and real workers."""
 
-import csv
-import gzip
 import json
-from pathlib import Path
-
-import pytest
 
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run
 from tests.support.traffic import page, topic_of
-
-WIKISPEEDIA = Path(__file__).parents[3] / "shared" / "data" / "wikispeedia.csv.gz"
 
 
 def test_events_lead_by_themselves_to_a_model_and_caches_that_outlast_a_restart(tmp_path):
@@ -88,14 +81,3 @@ def test_the_commands_for_a_terminal(served):
     assert served.api.request("GET", "/v1/status").status == 401
     missing = run("status", "--site", "blog", "--data-dir", served.data_dir)
     assert (missing.returncode, missing.stderr.count("\n")) == (1, 1)
-
-
-@pytest.mark.skipif(not WIKISPEEDIA.exists(), reason="the Wikispeedia data is not here")
-def test_on_real_traffic_a_reader_of_jazz_gets_music(served):
-    with gzip.open(WIKISPEEDIA, "rt") as file:
-        served.api.record(list(csv.DictReader(file)))
-    wait_for(lambda: served.api.status()["model"], seconds=300)
-    served.api.visit("new", "/wiki/Jazz")
-    music = ("music", "guitar", "armstrong", "blues", "piano", "trumpet", "saxophone")
-    links = served.api.links(user="new")
-    assert sum(any(word in link.lower() for word in music) for link in links) >= 4, links

@@ -151,3 +151,10 @@ def test_without_a_file_the_sites_own_events_give_the_same_figures(tmp_path, mon
     from_site = json.loads(CliRunner().invoke(evaluate, arguments, catch_exceptions=False).stdout)
     assert from_site["events"] == len(DATED)
     assert from_site["methods"][1]["rmse"] == pytest.approx(from_file["methods"][1]["rmse"], 1e-3)
+
+
+def test_a_ranker_that_is_fitted_in_another_process_gives_the_same_figures(monkeypatch):
+    log = two_camps(60, 20)
+    here = compare(log, ["blend"]).methods[-1]
+    monkeypatch.setattr("eigenlink.evaluation.fitting.EVENTS_FOR_A_PROCESS", 0)
+    assert compare(log, ["blend"]).methods[-1].ndcg == here.ndcg > 0

@@ -51,6 +51,7 @@ def assert_bounded(node, early, capped=()):
     return keys, sizes
 
 
+@pytest.mark.trial
 def test_a_few_days_leave_no_key_behind(fleet, node, env):
     rng = random.Random(0)
     with Served(fleet.folder, env) as service:

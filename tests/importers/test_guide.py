@@ -31,6 +31,7 @@ def website(write):
 
 
 @needs_shell_tools
+@pytest.mark.trial
 def test_the_guide_goes_from_a_log_to_filtered_lists(website, tmp_path):
     output = follow("guide.md", tmp_path)
 

@@ -196,6 +196,7 @@ def test_a_routine_refit_keeps_the_mlp_and_learns_new_items(model, log):
     assert not refitted.embeddings.knows(499)
 
 
+@pytest.mark.trial
 def test_changed_traffic_is_compared_on_new_events_and_accepted(log):
     changed = followed_by(browsing(2400), browsing(500, stride=7, seed=1))
     newer = np.arange(len(changed)) >= 12_000

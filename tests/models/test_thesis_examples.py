@@ -12,7 +12,7 @@ from eigenlink.models.baselines.neighbours import (
 )
 from eigenlink.models.baselines.progressive import Progressive
 from eigenlink.models.baselines.svd import PlainSvd
-from eigenlink.models.cosines import nearest
+from eigenlink.models.cosines import closest, unit_rows
 from eigenlink.models.events import History
 from eigenlink.models.linalg import truncated_svd
 from tests.models.planted import counts_of, log_of, log_of_matrix, rank, ranking, two_camps
@@ -54,6 +54,10 @@ def test_progressive_stays_small_when_two_items_are_twins(gap):
 def test_folding_in():
     basis = truncated_svd(csr_array(SEVEN), 4)[1]
     assert np.abs(NEWCOMER @ basis) == to_four_decimals([8.8727, 0.2222, 0.2625, 0.3967])
+
+
+def nearest(users, user, count):
+    return closest(unit_rows(users) @ unit_rows(user), count)
 
 
 @pytest.mark.parametrize(

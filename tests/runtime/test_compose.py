@@ -1,6 +1,8 @@
 import re
 import subprocess
 
+import pytest
+
 from eigenlink.storage.redis.connection import Database
 from tests.runtime.compose import ROOT, Project, resolved
 from tests.support import traffic
@@ -57,6 +59,7 @@ def test_compose_up(tmp_path):
         wait_for(lambda: api.request("GET", "/v1/status").body.get("events") == 240)
 
 
+@pytest.mark.trial
 def test_the_replicated_set_up_fails_over_and_keeps_its_new_roles(tmp_path):
     with Project(tmp_path, REPLICATED, EIGENLINK_SECRET_KEY=KEY) as project:
         nodes, sentinels = ["redis", "replica-1", "replica-2"], [f"sentinel-{n}" for n in "123"]

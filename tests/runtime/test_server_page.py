@@ -123,6 +123,7 @@ def test_it_is_served_over_https(server, tmp_path, caddy, prefix):
 
 
 @pytest.mark.parametrize("caddy", CADDIES)
+@pytest.mark.trial
 def test_caddy_logs_no_token_while_the_service_is_down(tmp_path, caddy):
     with page_proxy(tool(caddy), "", free_port(), tmp_path) as (origin, trust, proxy):
         host = origin.removeprefix("https://")

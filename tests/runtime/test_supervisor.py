@@ -20,6 +20,7 @@ from tests.support.processes import EIGENLINK, Served, environment, is_alive, ru
 CHILDREN = "redis-server", "eigenlink_service", "eigenlink_worker fold-in", "eigenlink_worker refit"
 
 
+@pytest.mark.trial
 def test_a_life_of_faults_in_a_folder_with_a_long_path(tmp_path):
     folder = tmp_path / ("long path " * 15) / "data"
     with Served(folder, key=None) as service:

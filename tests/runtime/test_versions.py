@@ -18,12 +18,11 @@ from tests.support.tools import tool
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 TEST_TOOLS = "pytest", "pytest-xdist", "hypothesis"
-FILE_READERS = tuple(
-    f"tests/importers/test_{kind}.py" for kind in ("tables", "websites", "containers")
-)
 # Between them, these use every dependency, and `eigenlink serve` with its workers.
 CROSS_SECTION = (
-    *FILE_READERS,
+    "tests/importers/test_tables.py",
+    "tests/importers/test_websites.py",
+    "tests/importers/test_containers.py",
     "tests/service/routes/test_events.py",
     "tests/service/routes/test_keys.py",
     "tests/service/routes/test_lists.py",
@@ -90,10 +89,3 @@ def test_the_newest_python_works(tmp_path):
     python = newest_python(tmp_path)
     install(python, "--editable", ".", *TEST_TOOLS, "pandas", "polars")
     run_tests(python, *CROSS_SECTION)
-
-
-def test_files_are_read_on_the_newest_python(tmp_path):
-    """The standard library's parsers change from one Python to the next."""
-    python = newest_python(tmp_path)
-    install(python, "--editable", ".", *TEST_TOOLS)
-    run_tests(python, *FILE_READERS)

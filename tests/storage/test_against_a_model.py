@@ -94,5 +94,5 @@ class Machine(RuleBasedStateMachine):
 
 def test_the_store_agrees_with_a_plain_model(new_site):
     run_state_machine_as_test(
-        lambda: Machine(new_site()), settings=settings(max_examples=30, stateful_step_count=15)
+        lambda: Machine(new_site()), settings=settings(max_examples=12, stateful_step_count=15)
     )

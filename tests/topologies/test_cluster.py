@@ -44,6 +44,7 @@ def move_slot(site, source, target, halfway):
 
 
 @pytest.mark.parametrize("fleet", [{"tls": True}], indirect=True)
+@pytest.mark.trial
 def test_sites_spread_over_three_shards_and_move_between_them(fleet):
     nodes = fleet.cluster()
     moving, *others = served(fleet, nodes)

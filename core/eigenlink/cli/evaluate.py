@@ -1,5 +1,6 @@
 """`eigenlink evaluate`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,9 @@ def evaluate(
     options: "ReadOptions",
 ) -> None:
     """Compare every method on a file of events, or on the site's own."""
+    from eigenlink.runtime.roles import ONE_THREAD
+
+    os.environ.update(ONE_THREAD)  # before NumPy loads: two processes' BLAS threads would fight
     from eigenlink.evaluation.comparison import compare
     from eigenlink.evaluation.tables import summary, tables
     from eigenlink.evaluation.terminal import log_of_file, progress_bar, show

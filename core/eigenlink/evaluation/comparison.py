@@ -1,7 +1,6 @@
 """Every method's accuracy on one log."""
 
-import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar, cast
 
 import msgspec
@@ -10,6 +9,7 @@ import numpy as np
 from eigenlink.catalogue.index import Catalogue
 from eigenlink.errors import InvalidError
 from eigenlink.evaluation.figures import Answers, Figures, figures
+from eigenlink.evaluation.fitting import Fit, fitting
 from eigenlink.evaluation.replay import LIST_LENGTH, Replay
 from eigenlink.evaluation.split import Split
 from eigenlink.models.baselines.registry import BASELINE, METHODS
@@ -19,7 +19,6 @@ from eigenlink.models.content import NO_CONTENT, Content
 from eigenlink.models.events import Log
 from eigenlink.models.interface import ListMethod, RatingMethod
 from eigenlink.models.linalg import truncated_svd, visit_matrix
-from eigenlink.models.ranker import Ranker
 
 Answer = TypeVar("Answer")
 Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
@@ -77,23 +76,18 @@ def compare(
     log = log.take(~catalogue.is_unshowable[log.items])  # as a refit does
     split = Split.of(log)
     replay, answers, rows = Replay(split, catalogue, content), {}, []
-    for turn, name in enumerate(chosen):
+    with fitting(split.past, chosen, content.model) as fit:
+        for turn, name in enumerate(chosen):
 
-        def report(work: str, done: float, turn: int = turn) -> None:
-            progress(f"{work} {chosen[turn]}", (turn + done) / len(chosen))
+            def report(work: str, done: float, turn: int = turn) -> None:
+                progress(f"{work} {chosen[turn]}", (turn + done) / len(chosen))
 
-        try:
-            answers[name], seconds = _run(name, split, replay, report)
-        except UnsuitableDataError as error:
-            rows.append(Row(method=name, skipped=str(error)))
-            continue
-        overall, newcomers, regulars = (
-            figures(split, answers[name], answers[BASELINE], kind) for kind in (None, True, False)
-        )
-        fields = msgspec.structs.asdict(overall)
-        rows.append(
-            Row(method=name, fit_seconds=seconds, newcomers=newcomers, regulars=regulars, **fields)
-        )
+            try:
+                answers[name], seconds = _run(name, split, replay, fit, report)
+            except UnsuitableDataError as error:
+                rows.append(Row(method=name, skipped=str(error)))
+            else:
+                rows.append(_row(name, seconds, split, answers))
     list_questions, rating_questions = (
         Asked(int(each.newcomer.sum()), int((~each.newcomer).sum()))
         for each in (split.lists, split.ratings)
@@ -113,20 +107,23 @@ def compare(
     )
 
 
-def _run(name: str, split: Split, replay: Replay, report: Progress) -> tuple[Answers, float]:
+def _row(name: str, seconds: float, split: Split, answers: Mapping[str, Answers]) -> Row:
+    overall, newcomers, regulars = (
+        figures(split, answers[name], answers[BASELINE], kind) for kind in (None, True, False)
+    )
+    fields = msgspec.structs.asdict(overall)
+    return Row(method=name, fit_seconds=seconds, newcomers=newcomers, regulars=regulars, **fields)
+
+
+def _run(
+    name: str, split: Split, replay: Replay, fit: Fit, report: Progress
+) -> tuple[Answers, float]:
     """One method's answers, and the seconds that its fit took."""
     method, no_ratings = METHODS[name], _why_no_ratings(split)
     if no_ratings and not method.ranks:
         raise UnsuitableDataError(no_ratings)
     report("Fitting", 0)
-    began = time.perf_counter()
-    is_ranker = method.model is Ranker
-    model = (
-        Ranker.fit(split.past, content=replay.content)
-        if is_ranker
-        else method.model.fit(split.past)
-    )
-    seconds = time.perf_counter() - began
+    model, seconds = fit(name)
 
     def gathered(answers: Iterable[Answer], count: int, start: float) -> list[Answer]:
         found: list[Answer] = []

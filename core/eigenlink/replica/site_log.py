@@ -42,12 +42,12 @@ class SiteLog(NamedTuple):
         return SiteLog(self.log.take(kept), *columns, self.active_users, self.totals)
 
 
-class Block(NamedTuple):
+class UserRecords(NamedTuple):
     records: Records
     users: Ints  # for each record
 
-    def take(self, rows: Ints | Bools) -> "Block":
-        return Block(self.records[rows], self.users[rows])
+    def take(self, rows: Ints | Bools) -> "UserRecords":
+        return UserRecords(self.records[rows], self.users[rows])
 
     def recency(self) -> Ints:
         """For each record, a number that is its own, and that is larger for a later one."""
@@ -71,7 +71,7 @@ def read_site_log(site: SiteReplica, last_sequence: int | None = None) -> SiteLo
         if totals:
             totals.add(decoder.log(*block.take(replay_order(block.records))))
         active.add(names, block)
-        window.add(Block(block.records, block.users + users_read))
+        window.add(UserRecords(block.records, block.users + users_read))
         users_read += len(names)
     records, users = window.drain()
     columns = records["sequence"].copy(), records["type"].copy(), records["flags"].copy()
@@ -83,19 +83,19 @@ class Window:
 
     def __init__(self, size: int, rare_types: list[int]) -> None:
         self._size, self._rare_types = size, rare_types
-        self._blocks = [Block(np.zeros(0, RECORD), np.zeros(0, np.int32))]
+        self._blocks = [UserRecords(np.zeros(0, RECORD), np.zeros(0, np.int32))]
         self._floor = self._rare_floor = self._added = 0
 
-    def add(self, block: Block) -> None:
+    def add(self, block: UserRecords) -> None:
         self._blocks.append(self._within(block))
         self._added += len(self._blocks[-1].users)
         if self._added > self._size // 4:
             self._prune()
 
-    def drain(self) -> Block:
+    def drain(self) -> UserRecords:
         """The events, in the order of their replay."""
         self._prune()
-        whole, self._blocks = Block(*map(np.concatenate, zip(*self._blocks, strict=True))), []
+        whole, self._blocks = UserRecords(*map(np.concatenate, zip(*self._blocks, strict=True))), []
         return whole.take(replay_order(whole.records))
 
     def _prune(self) -> None:
@@ -108,12 +108,12 @@ class Window:
         for at, block in enumerate(self._blocks):
             self._blocks[at] = self._within(block)
 
-    def _within(self, block: Block) -> Block:
+    def _within(self, block: UserRecords) -> UserRecords:
         recency = block.recency()
         is_kept = (recency >= self._floor) | self._is_rare(block) & (recency >= self._rare_floor)
         return block if is_kept.all() else block.take(is_kept)
 
-    def _is_rare(self, block: Block) -> Bools:
+    def _is_rare(self, block: UserRecords) -> Bools:
         return np.isin(block.records["type"], self._rare_types)
 
 
@@ -124,7 +124,7 @@ class ActiveUsers:
         self.names: list[str] = []
         self._recency: Ints = np.zeros(0, np.uint64)
 
-    def add(self, names: list[str], block: Block) -> None:
+    def add(self, names: list[str], block: UserRecords) -> None:
         latest = np.zeros(len(names), np.uint64)
         np.maximum.at(latest, block.users, block.recency())
         names, recency = self.names + names, np.append(self._recency, latest)
@@ -133,13 +133,13 @@ class ActiveUsers:
         self.names, self._recency = [names[at] for at in kept.tolist()], recency[kept]
 
 
-def _blocks(histories: Iterable[tuple[str, bytes]]) -> Iterator[tuple[list[str], Block]]:
+def _blocks(histories: Iterable[tuple[str, bytes]]) -> Iterator[tuple[list[str], UserRecords]]:
     """Whole histories, with the names of their users by position."""
     names, ends, packed = list[str](), [0], bytearray()
 
-    def block() -> Block:
+    def block() -> UserRecords:
         users = np.arange(len(names), dtype=np.int32).repeat(np.diff(ends) // RECORD.itemsize)
-        return Block(redated(np.frombuffer(packed, RECORD), CLOCK_SKEW), users)
+        return UserRecords(redated(np.frombuffer(packed, RECORD), CLOCK_SKEW), users)
 
     for name, stored in histories:
         if len(packed) >= BLOCK_EVENTS * RECORD.itemsize:

@@ -75,7 +75,8 @@ class Blobs:
 
     def _open_in_memory(self, name: str) -> mmap.mmap:
         """A private copy, so that reads go on while the cache folder's disk is full."""
-        if not (whole := b"".join(self._chunks(name))) or not name.endswith(_checksum([whole])):
+        whole = b"".join(self._chunks(name))
+        if not name.endswith(_checksum([whole])):
             raise DamagedError(f"its bytes in Redis do not match the checksum in {name}")
         data = mmap.mmap(-1, len(whole))
         data[:] = whole
@@ -97,7 +98,9 @@ class Blobs:
         return False
 
     def _chunks(self, name: str) -> Iterator[bytes]:
-        for index in range(self._keyspace.read("LLEN", self._key(name))):
+        if not (length := self._keyspace.read("LLEN", self._key(name))):
+            raise DamagedError(f"Redis does not hold {name}")
+        for index in range(length):
             yield self._keyspace.read("LINDEX", self._key(name), index) or b""
 
     def _stage(self, pieces: Iterable[bytes | memoryview]) -> str:

@@ -20,7 +20,7 @@ from eigenlink_service.dashboard.wording import trimmed
 
 # What a list shows, in an owner's words, by its kind and its `by`.
 CONTENTS = {
-    "recommended": "What each visitor is likely to want",
+    "recommended": "Chosen for each visitor",
     "similar": "Things like this page",
     "together": "What is bought with this page’s product",
     "popular visits": "The most visited",

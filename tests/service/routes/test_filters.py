@@ -118,6 +118,7 @@ def test_an_item_goes_from_every_kind_of_list_at_once_and_lists_stay_full(api, c
         assert not gone & set(links(api, kind))
 
 
+@pytest.mark.trial
 def test_lists_stay_full_and_personal_under_a_filter_that_passes_one_in_a_hundred(api):
     api.record(traffic.visits(users=1600, pages=500, each=12))
     rare = [page(topic, number) for topic in TOPICS for number in range(5)]

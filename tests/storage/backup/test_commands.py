@@ -1,10 +1,13 @@
 import re
 
+import pytest
+
 from tests.support import traffic
 from tests.support.clients import wait_for
 from tests.support.processes import Served, run
 
 
+@pytest.mark.trial
 def test_a_site_moves_between_two_running_services(served, tmp_path):
     file, source = tmp_path / "site.backup", served.api
     source.configure(auto_refit=False)

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from eigenlink.models.baselines.shared import DenseScores, Means, visited, weighted_means
 from eigenlink.models.baselines.svd import PlainSvd
-from eigenlink.models.cosines import closest, nearest
+from eigenlink.models.cosines import closest, unit_rows
 from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Prediction, Ranking
 from eigenlink.models.linalg import visit_matrix
@@ -60,16 +60,17 @@ class FeatureNeighbours(_Neighbours):
     """Cosines between users' features, r·V."""
 
     svd: PlainSvd
-    features: Floats
+    directions: Floats  # features by users, with each user's column at length 1
 
     @classmethod
     def fit(cls, log: Log) -> Self:
         svd, visits = PlainSvd.fit(log), visit_matrix(log)
         features = visits @ svd.vectors(np.arange(log.n_items))
-        return cls(visits, rating_matrix(log), svd.means, svd, features)
+        return cls(visits, rating_matrix(log), svd.means, svd, unit_rows(features).T.copy())
 
     def neighbours(self, history: History) -> Ranking:
-        return nearest(self.features, self.svd.features(history), NEIGHBOURS)
+        cosines = unit_rows(self.svd.features(history)) @ self.directions
+        return closest(np.minimum(cosines, 1), NEIGHBOURS)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from eigenlink.models.baselines.shared import Means, owners, rated, weighted_means
+from eigenlink.models.baselines.shared import Means, owners, rated
 from eigenlink.models.cosines import closest
 from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Prediction
@@ -32,7 +32,9 @@ class _CoRaters(ABC):
         own, ratings = rated(history, self.raters.shape[0])
         shared = self.raters[own]
         mine, theirs = ratings[owners(shared)].astype(float), shared.data.astype(float)
-        similarities = self._similarities(shared.indices, mine, theirs)
+        others, positions = np.unique(shared.indices, return_inverse=True)
+        similarities = np.zeros(len(self.user_means))
+        similarities[others] = self._similarities(positions, mine, theirs)
         found = self.means.at(items)
         for place in np.flatnonzero(items < self.raters.shape[0]) if len(own) else ():
             span = slice(*self.raters.indptr[items[place] : items[place] + 2])
@@ -43,15 +45,9 @@ class _CoRaters(ABC):
                 found[place] = np.average(votes, weights=weights)
         return self.means.prediction(found)
 
-    def _averages(self, users: Ints, values: Floats, empty: float = 0) -> Floats:
-        """Each user's mean of these values, which come one for each item in common."""
-        count = len(self.user_means)
-        means = weighted_means(users, np.ones(len(users)), values, np.zeros(count))
-        return np.where(np.bincount(users, minlength=count), means, empty)
-
     @abstractmethod
     def _similarities(self, users: Ints, mine: Floats, theirs: Floats) -> Floats:
-        """Every user's similarity, from each pair of ratings of one item."""
+        """These users' similarities, from each pair of ratings of one item."""
 
     @abstractmethod
     def _shifts(self, users: Ints, own_mean: float) -> Floats:
@@ -62,9 +58,9 @@ class Pearson(_CoRaters):
     """rating(u, j) = mean(u) + Σ w · (M[v, j] − mean(v)) / Σ w, where w > 0 is the correlation."""
 
     def _similarities(self, users: Ints, mine: Floats, theirs: Floats) -> Floats:
-        x, y = (values - self._averages(users, values)[users] for values in (mine, theirs))
-        spread = np.sqrt(self._averages(users, x * x) * self._averages(users, y * y))
-        correlations: Floats = self._averages(users, x * y) / np.maximum(spread, 1e-9)
+        x, y = (values - _averages(users, values)[users] for values in (mine, theirs))
+        spread = np.sqrt(_averages(users, x * x) * _averages(users, y * y))
+        correlations: Floats = _averages(users, x * y) / np.maximum(spread, 1e-9)
         return correlations
 
     def _shifts(self, users: Ints, own_mean: float) -> Floats:
@@ -75,7 +71,12 @@ class MeanSquaredDifference(_CoRaters):
     """rating(u, j) = Σ w · M[v, j] / Σ w, with w = 1 / (1 + the mean squared difference)."""
 
     def _similarities(self, users: Ints, mine: Floats, theirs: Floats) -> Floats:
-        return 1 / (1 + self._averages(users, (mine - theirs) ** 2, empty=np.inf))
+        return 1 / (1 + _averages(users, (mine - theirs) ** 2))
 
     def _shifts(self, users: Ints, own_mean: float) -> Floats:
         return np.zeros(len(users))
+
+
+def _averages(users: Ints, values: Floats) -> Floats:
+    """Each user's mean of these values, which come one for each item in common."""
+    return np.bincount(users, values) / np.bincount(users)

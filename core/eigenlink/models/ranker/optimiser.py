@@ -14,6 +14,7 @@ EPOCHS = 16
 BATCH = 32
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 1.5e-3
+STEP = np.float32(2**-9)  # of a standard deviation
 PRIOR_STRENGTH = 10.0  # the weight decay grows by this, divided by the number of examples
 
 
@@ -50,13 +51,20 @@ class Scaling(NamedTuple):
         return cls(rows.mean(0), columns, np.maximum(rows.std(0), least_deviation)[columns])
 
     def applied(self, values: Floats) -> Floats:
-        """The varying features, standardised, in the memory that the values took."""
+        """The varying features, standardised."""
+        return (values.take(self.columns, -1) - self.mean[self.columns]) / self.deviation
+
+    def in_fixed_point(self, values: Floats) -> Ints:
+        """As `applied`, in units of `STEP` and in the memory that these half floats took.
+
+        Every batch is widened to single precision, which is far quicker from integers.
+        """
         shape = *values.shape[:-1], len(self.columns)
-        scaled = values.ravel()[: math.prod(shape)].reshape(shape)
-        for start in range(0, len(values), 1000):
-            some = values[start : start + 1000].take(self.columns, -1)
-            scaled[start : start + 1000] = (some - self.mean[self.columns]) / self.deviation
-        return scaled
+        steps = values.view(np.int16).ravel()[: math.prod(shape)].reshape(shape)
+        for start in range(0, len(values), 500):
+            some = self.applied(values[start : start + 500]) / STEP
+            steps[start : start + 500] = np.rint(some).clip(-(2**15), 2**15 - 1)
+        return steps
 
 
 def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: bool = True) -> Mlp:
@@ -71,9 +79,7 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
     sample = examples.of_items[some][np.isfinite(examples.offsets[some])].astype(np.float32)
     items, users = Scaling.of(sample, 0.3), Scaling.of(examples.of_user, 0.5)
     opened = examples.opened / examples.opened.sum(1).mean()
-    scaled = Examples(
-        items.applied(examples.of_items), users.applied(examples.of_user), examples.offsets, opened
-    )
+    steps, of_user = items.in_fixed_point(examples.of_items), users.applied(examples.of_user)
     least = (
         np.array([each.least_weight for each in features.of_items])[items.columns] * items.deviation
     )
@@ -83,7 +89,9 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
     adam = Adam(weights, EPOCHS * count // BATCH)
     for _ in range(adam.steps):
         rows = rng.integers(count, size=BATCH)
-        batch = Examples(*(part[rows].astype(np.float32, copy=False) for part in scaled))
+        of_items = steps.take(rows, 0).astype(np.float32)
+        of_items *= STEP
+        batch = Examples(of_items, of_user[rows], examples.offsets[rows], opened[rows])
         adam.step(_flattened(gradient(mlp, batch)) + decay * (weights - anchor))
         np.copyto(mlp.linear, least, "same_kind", where=mlp.linear * least < least**2)
         mlp.of_items[least != 0] = 0
