@@ -1,4 +1,4 @@
-# `docker compose up`. Settings come from the environment or from .env: see docs/deploy.md.
+# `docker compose up`. Settings come from the environment or from .env: see docs/running/hosting.md.
 name: eigenlink
 
 x-role: &role

@@ -1,1 +1,1 @@
-"""Speed and memory, measured on a running service and beside peers. See docs/performance.md."""
+"""Speed and memory, measured on a running service and beside peers. See docs/design/performance.md."""

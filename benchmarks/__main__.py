@@ -12,7 +12,7 @@ data_option = click.option(
     required=True,
     envvar="BENCHMARK_DATA",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder of public data sets; see docs/benchmarks.md.",
+    help="The folder of public data sets; see docs/design/benchmarks.md.",
 )
 
 

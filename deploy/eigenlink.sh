@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a command as the service's user, on its data and with its settings. See docs/server.md.
+# Runs a command as the service's user, on its data and with its settings. See docs/start/4-deploy.md.
 set -eu
 if [ ! -r /etc/eigenlink.env ]; then
     echo "eigenlink: can't read /etc/eigenlink.env: run this as root" >&2

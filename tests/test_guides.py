@@ -23,7 +23,7 @@ def test_the_guide_for_a_shop(tmp_path):
     )
     (tmp_path / "orders.csv").write_text("user,item,type,order,value,time\n" + "".join(rows))
 
-    output = follow("shop.md", tmp_path)
+    output = follow("guides/shop.md", tmp_path)
 
     together, cheaper, for_cart, promoted, sold_out = lists_in(output)
     assert sorted(together) == ["socks", "wax"]
@@ -45,7 +45,7 @@ def test_the_guide_for_a_publisher(tmp_path):
     )
     (tmp_path / "visits.csv").write_text("user,item,time\n" + "".join(rows))
 
-    output = follow("publisher.md", tmp_path)
+    output = follow("guides/publisher.md", tmp_path)
 
     related, most_read, front = (
         [item.removeprefix("https://news.example.org") for item in items]

@@ -1,12 +1,12 @@
 #!/bin/sh
 # start.sh DATA_FOLDER redis-server OPTION...
-# Gives Compose's Redis the care that `eigenlink serve` gives its own: see docs/operations.md.
+# Gives Compose's Redis the care that `eigenlink serve` gives its own: see docs/running/operations.md.
 set -eu
 cd "$1"
 shift
 
 refuse() {
-    echo "Redis's data is damaged ($1): see \"Damaged files\" in docs/operations.md" >&2
+    echo "Redis's data is damaged ($1): see \"Damaged files\" in docs/running/operations.md" >&2
     exit 1
 }
 

@@ -10,7 +10,7 @@ import pytest
 from tests.support.processes import environment
 from tests.support.tools import tool
 
-MANUAL = Path(__file__).parents[2] / "docs" / "browser.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/browser.md"
 
 
 @pytest.mark.parametrize(

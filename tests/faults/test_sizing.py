@@ -1,4 +1,4 @@
-"""What an event costs, for docs/operations.md."""
+"""What an event costs, for docs/running/operations.md."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/guide.md as they are written, but for the port."""
+"""Runs the commands of docs/guides/access-log.md as they are written, but for the port."""
 
 import random
 from datetime import date
@@ -33,7 +33,7 @@ def website(write):
 @needs_shell_tools
 @pytest.mark.trial
 def test_the_guide_goes_from_a_log_to_filtered_lists(website, tmp_path):
-    output = follow("guide.md", tmp_path)
+    output = follow("guides/access-log.md", tmp_path)
 
     assert "an asset, not a page (line 501)" in output
     assert "Stored 1,000 new events and 44 items. Hid 1 missing or moved page." in output

@@ -1,4 +1,4 @@
-"""The recipes in docs/architecture.md work as they are written."""
+"""The recipes in docs/design/architecture.md work as they are written."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import eigenlink
 
-DOCS = Path(__file__).parents[2] / "docs" / "architecture.md"
+DOCS = Path(__file__).parents[2] / "docs/design/architecture.md"
 FEATURE_IMPORTS = "from eigenlink.models.ranker.features.blocks import Block, Feature\n"
 TRIAL = """
 from eigenlink.models.events import History

@@ -1,4 +1,4 @@
-"""Runs the commands and files of docs/server.md."""
+"""Runs the commands and files of docs/start/4-deploy.md."""
 
 import http.client
 import json

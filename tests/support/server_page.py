@@ -1,4 +1,4 @@
-"""The commands and files of docs/server.md, made fit to run on loopback and without systemd."""
+"""The commands and files of docs/start/4-deploy.md, made fit to run on loopback and without systemd."""
 
 import re
 import ssl
@@ -9,7 +9,7 @@ from tests.runtime.compose import ROOT
 from tests.support.clients import wait_for
 from tests.support.processes import Running, free_port, is_listening
 
-PAGE = (ROOT / "docs/server.md").read_text()
+PAGE = (ROOT / "docs/start/4-deploy.md").read_text()
 INSTALL, COMMANDS, UPGRADE = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 CADDYFILES = dict(
     zip(["", "/eigenlink"], re.findall(r"```caddyfile\n(.*?)```", PAGE, re.DOTALL), strict=True)

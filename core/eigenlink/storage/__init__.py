@@ -1,1 +1,1 @@
-"""The only code that knows a Redis key or script. docs/storage.md gives the format."""
+"""The only code that knows a Redis key or script. docs/design/storage.md gives the format."""

@@ -1,4 +1,4 @@
--- Histories and the stream. docs/storage.md gives their layout.
+-- Histories and the stream. docs/design/storage.md gives their layout.
 local HEADER, RECORD, INTERACTION = 16, 20, 24
 local HEAD_BYTES, CHUNK_BYTES = 256 * RECORD, 192 * RECORD
 local SEEN_BITS = 65536
