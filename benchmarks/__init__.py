@@ -1,1 +1,1 @@
-"""Speed and memory, measured on a running service and beside peers. See docs/design/performance.md."""
+"""Accuracy, speed and memory, beside peers. See docs/design/benchmarks.md."""

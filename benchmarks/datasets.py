@@ -1,4 +1,4 @@
-"""Reading the public data sets from a folder. docs/design/benchmarks.md says where each comes from."""
+"""Reading the public data sets from a folder. docs/design/benchmarks.md credits each."""
 
 import csv
 import gzip

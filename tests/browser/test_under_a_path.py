@@ -1,4 +1,4 @@
-"""An owner and a visitor in real Chromium, through docs/start/4-deploy.md's Caddyfile for a path."""
+"""An owner and a visitor in real Chromium, through the Caddyfile that the manual gives a path."""
 
 from contextlib import contextmanager
 

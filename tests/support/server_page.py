@@ -1,4 +1,4 @@
-"""The commands and files of docs/start/4-deploy.md, made fit to run on loopback and without systemd."""
+"""The commands and files of docs/start/4-deploy.md, to run on loopback and without systemd."""
 
 import re
 import ssl

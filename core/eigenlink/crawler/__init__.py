@@ -1,1 +1,1 @@
-"""Reading a source as a search engine would. docs/reference/sources.md has the rules and their limits."""
+"""Reading a source as a search engine would. docs/reference/sources.md has the rules."""
