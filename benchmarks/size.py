@@ -56,5 +56,6 @@ def _memory(served: Served) -> Figures:
     processes = served.find("eigenlink_service")[1:]
     mapped = [each for p in processes for each in p.memory_maps() if "/model/" in each.path]
     yield "Model, MB", max(each.size for each in mapped) / 1e6
-    yield "An API process's own memory, MB", max(p.memory_full_info().uss for p in processes) / 1e6
+    resident = [process.memory_info() for process in processes]
+    yield "An API process's own memory, MB", max(each.rss - each.shared for each in resident) / 1e6
     yield "Redis with two models, MB", served.api.status()["redis_bytes"] / 1e6

@@ -81,7 +81,7 @@ def test_a_soak_with_killed_workers(fleet, node, env):
         wait_for_workers(api)
         # RQ clears what a killed worker left a few minutes later.
         wait_for(
-            lambda: node.client.scard("rq:workers") == 2 and not census(node)[0]["rq:job"], 300
+            lambda: node.client.scard("rq:workers") == 3 and not census(node)[0]["rq:job"], 300
         )
         keys, sizes = assert_bounded(node, early)
         for family in sorted(keys):

@@ -47,7 +47,7 @@ def status(data_dir: Path, site_name: str, as_json: bool) -> None:
 @site_options
 @json_option
 def refit(data_dir: Path, site_name: str, as_json: bool) -> None:
-    """Fit a new model on all events, and wait for it."""
+    """Fit a new model, and wait for it."""
     with opened(data_dir, site_name) as (site, where):
         fit = refit_and_wait(site, where)
     if as_json:

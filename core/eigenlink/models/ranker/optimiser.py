@@ -13,6 +13,7 @@ from eigenlink.models.ranker.mlp import Mlp
 EPOCHS = 16
 BATCH = 32
 LEARNING_RATE = 0.01
+FULL_RATE_STEPS = 1000  # fine-tuning for longer takes a lower rate, which leaves less noise
 WEIGHT_DECAY = 1.5e-3
 STEP = np.float32(2**-9)  # of a standard deviation
 PRIOR_STRENGTH = 10.0  # the weight decay grows by this, divided by the number of examples
@@ -74,7 +75,7 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
     them only as far as its own evidence bears out (L²-SP: Li, Grandvalet and Davoine, 2018).
     The examples are overwritten.
     """
-    rng, count = np.random.default_rng(0), len(examples.opened)
+    count = len(examples.opened)
     some = slice(None, None, count // 1000 + 1)
     sample = examples.of_items[some][np.isfinite(examples.offsets[some])].astype(np.float32)
     items, users = Scaling.of(sample, 0.3), Scaling.of(examples.of_user, 0.5)
@@ -86,9 +87,10 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
 
     weights, mlp = _as_one_vector(_for_scaled(start, items, users))
     anchor, decay = weights * is_prior, WEIGHT_DECAY + PRIOR_STRENGTH / count
-    adam = Adam(weights, EPOCHS * count // BATCH)
-    for _ in range(adam.steps):
-        rows = rng.integers(count, size=BATCH)
+    batches = _shuffled_batches(count)
+    slowing = max(len(batches) / FULL_RATE_STEPS, 1) ** 0.5 if is_prior else 1
+    adam = Adam(weights, len(batches), LEARNING_RATE / slowing)
+    for rows in batches:
         of_items = steps.take(rows, 0).astype(np.float32)
         of_items *= STEP
         batch = Examples(of_items, of_user[rows], examples.offsets[rows], opened[rows])
@@ -96,6 +98,13 @@ def optimise(examples: Examples, features: FeatureSet, start: Mlp, is_prior: boo
         np.copyto(mlp.linear, least, "same_kind", where=mlp.linear * least < least**2)
         mlp.of_items[least != 0] = 0
     return _for_raw(mlp, start, items, users)
+
+
+def _shuffled_batches(count: int) -> Ints:
+    """The examples of each step. An epoch takes every example once."""
+    rng = np.random.default_rng(0)
+    rows = np.concatenate([rng.permutation(count) for _ in range(EPOCHS)])
+    return rows[: len(rows) // BATCH * BATCH].reshape(-1, BATCH)
 
 
 def gradient(mlp: Mlp, batch: Examples) -> Mlp:
@@ -128,8 +137,8 @@ def _flattened(mlp: Mlp) -> Floats:
 class Adam:
     """Changes the weights in place, at a rate that falls to 0 over the given number of steps."""
 
-    def __init__(self, weights: Floats, steps: int) -> None:
-        self.steps, self._weights, self._done = steps, weights, 0
+    def __init__(self, weights: Floats, steps: int, rate: float) -> None:
+        self._weights, self._steps, self._rate, self._done = weights, steps, rate, 0
         self._mean, self._square = np.zeros_like(weights), np.zeros_like(weights)
 
     def step(self, gradient: Floats) -> None:
@@ -137,7 +146,7 @@ class Adam:
         self._mean += 0.1 * (gradient - self._mean)
         self._square += 0.01 * (gradient**2 - self._square)
         deviation = np.sqrt(self._square / (1 - 0.99**self._done)) + 1e-8
-        self._weights -= LEARNING_RATE * (1 - self._done / self.steps) * self._mean / deviation
+        self._weights -= self._rate * (1 - self._done / self._steps) * self._mean / deviation
         self._weights[np.abs(self._weights) < 1e-12] = 0  # denormal numbers are very slow
 
 
