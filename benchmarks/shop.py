@@ -48,7 +48,7 @@ class Shoppers:
 
 def report_together() -> None:
     print("| Orders | `together` | Co-purchase counts | `similar` | Best sellers |")
-    for count in 1000, 10_000:
+    for count in 300, 1000, 10_000:
         shoppers = Shoppers()
         visits = [shoppers.visit() for _ in range(count)]
         with service() as served:

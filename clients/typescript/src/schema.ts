@@ -747,7 +747,7 @@ export interface components {
         Links: {
             items: components["schemas"]["Link"][];
             /** @enum {unknown} */
-            source: "live" | "onboarding" | "personal" | "popular" | "published" | "purchases" | "rating" | "search" | "similar" | "text" | "together";
+            source: "like_orders" | "live" | "onboarding" | "personal" | "popular" | "published" | "purchases" | "rating" | "search" | "similar" | "text" | "together";
             model: string | null;
             /** @description Send it with an event that this list led to. */
             list: string;

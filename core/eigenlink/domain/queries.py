@@ -175,6 +175,7 @@ SourceName = Literal[
     "rating",
     "published",
     "purchases",
+    "like_orders",
     "onboarding",
     "search",
 ]

@@ -91,14 +91,18 @@ def _similar(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source |
 
 
 def _together(snapshot: Snapshot, visitor: Visitor, request: Request) -> Source | None:
-    """With too few orders to go by, what visitors open after these items stands in."""
+    """Where these items have too few orders, those of items like them stand in.
+
+    In a shop with too few orders for that, what visitors open after these items does.
+    """
     named = np.array([*request.history, *([] if request.item is None else [request.item])], np.intp)
     cart, size = named[may_steer(snapshot, named, request.public)], len(snapshot.catalogue)
     if snapshot.model and (baskets := snapshot.model.baskets) and len(cart):
         firsts = np.unique(snapshot.catalogue.groups.firsts(cart))
-        if baskets.orders_with(firsts, size).sum() >= LEAST_ORDERS:
+        has_orders = baskets.orders_with(firsts, size).sum() >= LEAST_ORDERS
+        if has_orders or (baskets.reads_content and snapshot.catalogue.has_words[firsts].any()):
             scorer = baskets.scorer(firsts, size, snapshot.content)
-            return Source("together", scorer, Popularity(snapshot))
+            return Source("together" if has_orders else "like_orders", scorer, Popularity(snapshot))
     return _recommended(snapshot, Visitor(visitor.history, History.of(cart)), request)
 
 

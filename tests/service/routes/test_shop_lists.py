@@ -227,6 +227,10 @@ def test_together_gives_complements_where_similar_gives_substitutes(api):
     assert {link["item"][:-2] for link in answer["items"]} == {"lens-Acme"}
     assert "camera" in kinds(api.links("similar", item=CAMERA, n=3))
     assert kinds(api.links("together", history=[CAMERA, "tent-Bolt-0"], n=6)) == {"lens", "peg"}
+    api.put(*(row for row in shop.products(5) if row["item"] == "camera-Acme-4"))
+    unsold = api.get("/v1/together", item="camera-Acme-4", n=3)
+    assert unsold["source"] == "like_orders"
+    assert kinds(link["item"] for link in unsold["items"]) == {"lens"}
 
 
 def test_together_falls_back_under_five_orders(api):
