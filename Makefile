@@ -1,11 +1,12 @@
 # `make demo` and `make test` set up all that they need in .venv.
 
-PYTHON ?= $(shell for p in python3.11 python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell for p in python$(VERSION) python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
 JOBS ?= 2
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile
-LOCK := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version $(VERSION) --generate-hashes \
 	--custom-compile-command 'make lock' $(ARGS)
 LOCK_PROJECT := $(LOCK) pyproject.toml
 
@@ -48,23 +49,23 @@ lock: .venv/has-lock
 	$(LOCK) -o requirements/lock.txt --group lock
 
 clients: .venv/has-project .venv/has-dev
-	npm ci --prefix clients/typescript --ignore-scripts --no-audit --no-fund
+	npm ci --prefix clients --ignore-scripts --no-audit --no-fund
 	$(BIN)/python clients/generate.py
 
 redis: | $(BIN)/pip
 	@$(BIN)/python scripts/get_redis.py
 
-$(BIN)/pip:
-	@$(or $(PYTHON),false) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo 'Eigenlink needs Python 3.11 or later: install it, or give PYTHON=its path'; exit 1; }
-	$(PYTHON) -m venv .venv
+$(BIN)/pip: .python-version
+	@$(or $(PYTHON),false) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo 'Eigenlink needs Python 3.14 or later: install it, or give PYTHON=its path'; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 
 .venv/has-project: pyproject.toml .venv/has-runtime .venv/has-build
 	@$(INSTALL) --no-build-isolation --editable .
 	@touch $@
 
 .PRECIOUS: .venv/has-%
-.venv/has-%: requirements/%.txt | $(BIN)/pip
+.venv/has-%: requirements/%.txt $(BIN)/pip
 	@echo 'Installing $< into .venv'
 	@$(INSTALL) --require-hashes --requirement $<
 	@touch $@

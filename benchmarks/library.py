@@ -3,7 +3,7 @@
 import importlib
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -13,7 +13,6 @@ from eigenlink import Recommender
 from eigenlink.models.events import Log
 from eigenlink.models.linalg import visit_matrix
 
-Result = TypeVar("Result")
 # Factors, alpha and regularisation: the grid that tunes ALS. The last is its best on Gowalla.
 GRID = [(f, a, r) for f in (16, 64, 256) for a, r in ((2, 10), (10, 10), (10, 100), (40, 30))]
 NEWCOMERS = 1000
@@ -74,6 +73,6 @@ def _columns(log: Log) -> dict[str, Any]:
     return {"user": log.users, "item": log.items}
 
 
-def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def _timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     began = time.process_time()
     return work(), time.process_time() - began

@@ -107,7 +107,7 @@ def _by_rows(task: Task, score: Callable[[Any], Floats], latest: int = 1_000_000
         starts = np.cumsum([0, *map(len, used)])
         cells = np.ones(starts[-1], np.float32), np.concatenate(used), starts
         rows = csr_matrix(cells, (len(seen), task.log.n_items))
-        yield from map(partial(_best, task), score(rows), seen)
+        yield from map(partial(_best, task), score(rows), seen, strict=True)
 
 
 def _by_counters(task: Task, half_life: float, follows: bool) -> Lists:

@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 
@@ -14,7 +14,7 @@ COPY worker worker
 RUN python -m hatchling build --target wheel \
  && /opt/eigenlink/bin/pip install --no-deps dist/*.whl
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --no-create-home eigenlink \
  && install -d -o eigenlink -g eigenlink -m 700 /var/cache/eigenlink

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 __all__ = ["Recommender"]
 
 
-def __getattr__(name: str) -> "type[Recommender]":
+def __getattr__(name: str) -> type[Recommender]:
     # Imported on first use, so that the command line starts without NumPy.
     if name == "Recommender":
         from eigenlink.library import Recommender

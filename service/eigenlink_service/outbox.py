@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from eigenlink.errors import EigenlinkError
 
@@ -14,8 +14,6 @@ log = logging.getLogger("eigenlink.api")
 
 FLUSH_SECONDS = 0.1
 MOST_WAITING = 2000  # for each writer; more means that Redis is not taking them
-
-Row = TypeVar("Row")
 
 
 class Outbox:
@@ -25,7 +23,7 @@ class Outbox:
         self._flushing = threading.Lock()
         self._sender: threading.Thread | None = None
 
-    def put(self, write: Callable[[list[Row]], None], key: Hashable, row: Row) -> None:
+    def put[Row](self, write: Callable[[list[Row]], None], key: Hashable, row: Row) -> None:
         """Has `write` called with this row, which replaces any that waits under the same key."""
         with self._lock:
             if len(rows := self._waiting[write]) < MOST_WAITING:

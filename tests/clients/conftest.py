@@ -21,7 +21,8 @@ def clone(tmp_path_factory):
     shutil.copytree(ROOT / "clients", folder / "clients", ignore=built)
     shutil.copy(ROOT / "pyproject.toml", folder)
     options = "--ignore-scripts", "--no-audit", "--prefer-offline"
-    check(tool("npm"), "ci", *options, cwd=folder / "clients/typescript")
+    for package in "clients", "clients/typescript":
+        check(tool("npm"), "ci", *options, cwd=folder / package)
     return folder / "clients"
 
 

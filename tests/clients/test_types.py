@@ -5,6 +5,8 @@ import re
 import shutil
 import sys
 
+import pytest
+
 from eigenlink_service.app import ENDPOINTS
 from eigenlink_service.http import openapi
 from tests.clients.support import ROOT, check
@@ -54,12 +56,13 @@ def test_each_client_calls_every_route():
 
 
 def test_openapi_typescript_on_its_defaults_and_the_package_give_working_types(clone, node_project):
-    programs = clone / "typescript/node_modules/.bin"
+    generator = clone / "node_modules/.bin/openapi-typescript"
+    tsc = clone / "typescript/node_modules/.bin/tsc"
     (node_project / "api.json").write_text(json.dumps(openapi.document(ENDPOINTS)))
     (node_project / "usage.ts").write_text(USAGE)
-    check(programs / "openapi-typescript", "api.json", "--output", "api.ts", cwd=node_project)
+    check(generator, "api.json", "--output", "api.ts", cwd=node_project)
     options = "--strict", "--noEmit", "--module", "nodenext"
-    assert check(programs / "tsc", *options, "usage.ts", cwd=node_project) == ""
+    assert check(tsc, *options, "usage.ts", cwd=node_project) == ""
 
 
 def test_no_property_of_the_document_has_a_default():
@@ -68,7 +71,8 @@ def test_no_property_of_the_document_has_a_default():
     assert "Default: `10`." in schemas["SearchQuery"]["properties"]["n"]["description"]
 
 
-def test_the_npm_lock_names_no_registry():
-    packages = json.loads((ROOT / "clients/typescript/package-lock.json").read_text())["packages"]
+@pytest.mark.parametrize("folder", ["clients", "clients/typescript", "tests/browser/apps"])
+def test_the_npm_locks_name_no_registry(folder):
+    packages = json.loads((ROOT / folder / "package-lock.json").read_text())["packages"]
     assert "dependencies" not in packages[""]
     assert [name for name, package in packages.items() if "resolved" in package] == []

@@ -61,7 +61,9 @@ def test_too_few_users_are_refused():
 
 def test_the_command_writes_four_plots_and_tables(tmp_path):
     log, file, out = two_camps(30), tmp_path / "events.csv", tmp_path / "new" / "folder"
-    file.write_text("user,item\n" + "".join(map("{},{}\n".format, log.users, log.items)))
+    file.write_text(
+        "user,item\n" + "".join(map("{},{}\n".format, log.users, log.items, strict=True))
+    )
     result = CliRunner().invoke(study, [str(file), "--out", str(out)], catch_exceptions=False)
     assert "repeat the first" in " ".join(result.stdout.split())
     for experiment in EXPERIMENTS:

@@ -35,7 +35,9 @@ def workbook(**sheets):
 
     def sheet(rows):
         cells = (
-            f'<row r="{n}">' + "".join(map(cell, (f"{c}{n}" for c in "BCDEFG"), row)) + "</row>"
+            f'<row r="{n}">'
+            + "".join(map(cell, (f"{c}{n}" for c in "BCDEFG"), row, strict=False))
+            + "</row>"
             for n, row in enumerate(rows, 2)
         )
         return f"<worksheet><sheetData>{''.join(cells)}</sheetData></worksheet>"

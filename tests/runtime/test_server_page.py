@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -29,7 +30,7 @@ UNIT = (ROOT / "deploy/eigenlink.service").read_text()
 VISITS = "user,item\nann,jazz\nann,blues\nbo,jazz\n"
 READY = INSTALL.splitlines()[-2] + "\n"
 # These need root or the network, so only the trial runs them.
-PRIVILEGED = re.compile(r"^(apt-get|useradd|git|python3|\.venv/bin/pip|journalctl) .*\n", re.M)
+PRIVILEGED = re.compile(r"^(apt-get|useradd|git|UV_\S+|\.venv/bin/pip|journalctl) .*\n", re.M)
 RUNUSER = '#!/bin/sh\n[ "$1 $2 $3" = "-u eigenlink --" ] && shift 3 && exec "$@"\n'
 
 
@@ -149,6 +150,8 @@ def test_the_page_works_on_an_empty_debian(tmp_path):
     shutil.copy("/etc/ssl/certs/ca-certificates.crt", root / "host.crt")  # for a mirror of PyPI
     subprocess.run([tool("git"), "clone", "--no-local", ROOT, root / "source"], check=True)
     subprocess.run(["git", "checkout", "-B", "release"], cwd=root / "source", check=True)
+    # uv finds this Python, and so downloads none.
+    shutil.copytree(Path(sys.base_prefix).resolve(), root / "opt/found", symlinks=True)
     (root / "tmp/visits.csv").write_text(VISITS)
 
     as_user = "setpriv --reuid eigenlink --regid eigenlink --clear-groups --no-new-privs"
@@ -161,7 +164,8 @@ def test_the_page_works_on_an_empty_debian(tmp_path):
         script += f"echo '{config}' > /etc/caddy/Caddyfile\n"
         script += "runuser -u caddy -- caddy adapt --config /etc/caddy/Caddyfile\n"
     script += "eigenlink status --json\n"
-    env = ["PATH=/usr/local/bin:/usr/sbin:/usr/bin", "HOME=/root", "PIP_CERT=/host.crt"]
+    env = ["PATH=/usr/local/bin:/usr/sbin:/usr/bin:/opt/found/bin", "HOME=/root"]
+    env += ["PIP_CERT=/host.crt", "SSL_CERT_FILE=/host.crt"]
     inside = ["env", "-i", *env, "DEBIAN_FRONTEND=noninteractive", "bash", "-ec"]
     command = [*apart, f"--mount-proc={root}/proc", "chroot", root, *inside]
     with Running([*command, script.replace("8000", port)]) as shell:

@@ -160,7 +160,7 @@ class HttpClient(Client):
     def is_ready(self):
         try:
             return self.request("GET", "/readyz").status == 200
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False
 
     def settle(self):

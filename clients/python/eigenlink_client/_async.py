@@ -8,7 +8,7 @@ from tenacity import AsyncRetrying
 
 from eigenlink_client import _wire, answers, inputs
 from eigenlink_client._errors import EigenlinkError
-from eigenlink_client._wire import Answer, Row
+from eigenlink_client._wire import Row
 
 
 class AsyncClient:
@@ -398,7 +398,7 @@ class AsyncClient:
             tally.add(start, outcome)
         return tally.total()
 
-    async def _call(
+    async def _call[Answer](
         self, method: str, path: str, gives: type[Answer], fields: Row | bytes | None = None
     ) -> Answer:
         request = self._http.build_request(method, path, **_wire.payload(method, fields))

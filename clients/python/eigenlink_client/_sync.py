@@ -9,7 +9,7 @@ from tenacity import Retrying
 
 from eigenlink_client import _wire, answers, inputs
 from eigenlink_client._errors import EigenlinkError
-from eigenlink_client._wire import Answer, Row
+from eigenlink_client._wire import Row
 
 
 class Client:
@@ -393,7 +393,7 @@ class Client:
             tally.add(start, outcome)
         return tally.total()
 
-    def _call(
+    def _call[Answer](
         self, method: str, path: str, gives: type[Answer], fields: Row | bytes | None = None
     ) -> Answer:
         request = self._http.build_request(method, path, **_wire.payload(method, fields))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import httpx
@@ -15,7 +15,6 @@ import tenacity
 from eigenlink_client._errors import EigenlinkError
 from eigenlink_client.answers import Accepted, Problem, Rejection
 
-Answer = TypeVar("Answer")
 Row = Mapping[str, Any]
 
 BATCH_ROWS = 10_000
@@ -124,7 +123,7 @@ def no_answer(error: httpx.RequestError) -> EigenlinkError:
     return EigenlinkError(f"no answer from the service: {error!r}")
 
 
-def read(response: httpx.Response, gives: type[Answer]) -> Answer:
+def read[Answer](response: httpx.Response, gives: type[Answer]) -> Answer:
     status = response.status_code
     try:
         if response.is_success:

@@ -29,7 +29,7 @@ class Rate(msgspec.Struct):
     rate: Annotated[float | None, Meta(description="The share of lists that were clicked.")]
 
     @classmethod
-    def of(cls, shown: int, clicked: int) -> "Rate":
+    def of(cls, shown: int, clicked: int) -> Rate:
         return cls(shown, clicked, round(clicked / shown, 6) if shown else None)
 
 
@@ -65,7 +65,7 @@ def lift_of(trial: Trial) -> Lift:
     trial = np.maximum(trial, trial[..., 1:])  # a list was shown if clicked, even if that was lost
     totals = trial.sum(axis=1)
     treated, control = (Rate.of(*arm) for arm in totals.tolist())
-    clickers = np.count_nonzero(trial[..., 1], axis=1).min()
+    clickers = int(np.count_nonzero(trial[..., 1], axis=1).min())
     if clickers < LEAST_CLICKERS:
         return Lift("too little data", treated, control)
     others = totals[:, None] - trial

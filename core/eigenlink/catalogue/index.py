@@ -94,7 +94,7 @@ class Catalogue:
         """What the items of one language have in `languages`, whatever their region; or -1."""
         return self._language_numbers.get(primary_language(tag), -1)
 
-    def under(self, settings: Settings, read_areas: Sequence[str]) -> "Catalogue":
+    def under(self, settings: Settings, read_areas: Sequence[str]) -> Catalogue:
         """This catalogue under other rules."""
         kept_in_columns = "allowed_origins", "min_visitors", "exclude_patterns", "catalogue_only"
         old = self.rules.settings

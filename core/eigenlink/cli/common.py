@@ -1,10 +1,10 @@
 """What the commands share: finding a site, waiting for a refit, and printing."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from eigenlink.replica import SiteReplica
     from eigenlink.runtime.service import Deployment
 
-Command = TypeVar("Command", bound=Any)
 
 WORKER_WAIT_SECONDS = 1
 
@@ -27,21 +26,21 @@ data_dir_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def site_options(command: Command) -> Command:
+def site_options[Command: Callable[..., object]](command: Command) -> Command:
     """Adds `data_dir` and `site_name`, which `opened` takes."""
     site = click.option("--site", "site_name", default="default", help="The site's name.")
     return data_dir_option(site(command))
 
 
 @contextmanager
-def opened(data_dir: Path, site_name: str) -> Iterator[tuple["SiteReplica", "Deployment"]]:
+def opened(data_dir: Path, site_name: str) -> Iterator[tuple[SiteReplica, Deployment]]:
     from eigenlink.runtime.service import deployment
 
     with deployment(data_dir) as where:
         yield where.sites.current(site_name), where
 
 
-def refit_and_wait(site: "SiteReplica", where: "Deployment") -> "Fit":
+def refit_and_wait(site: SiteReplica, where: Deployment) -> Fit:
     """Has the site refitted: by its workers, or here if none takes the work up."""
     from rich.console import Console
 
@@ -67,7 +66,7 @@ def refit_and_wait(site: "SiteReplica", where: "Deployment") -> "Fit":
     return models.recent_fits(site)[0]
 
 
-def finish_purge(where: "Deployment") -> None:
+def finish_purge(where: Deployment) -> None:
     """After a site is deleted or replaced: says so if Redis's files still hold it."""
     from eigenlink.errors import EigenlinkError
     from eigenlink.operations.sites import sweep_deleted
@@ -82,7 +81,7 @@ def finish_purge(where: "Deployment") -> None:
         )
 
 
-def describe_fit(fit: "Fit") -> str:
+def describe_fit(fit: Fit) -> str:
     if fit.status != "serving":
         return f"The refit {'failed' if fit.status == 'failed' else 'was refused'}: {fit.reason}"
     line = f"Model {fit.model} serves: {fit.events:,} events, fitted in {fit.seconds:.1f} s."

@@ -40,7 +40,7 @@ def evaluate(
     as_json: bool,
     report: Path | None,
     methods: tuple[str, ...],
-    options: "ReadOptions",
+    options: ReadOptions,
 ) -> None:
     """Compare every method on a file of events, or on the site's own."""
     from eigenlink.runtime.roles import ONE_THREAD

@@ -77,7 +77,7 @@ def import_files(
     catalogue: bool,
     attributes: tuple[str, ...],
     links: bool,
-    options: "ReadOptions",
+    options: ReadOptions,
     data_dir: Path,
     site_name: str,
     as_json: bool,
@@ -126,13 +126,13 @@ def import_files(
 
 
 def _import(
-    site: "SiteReplica",
+    site: SiteReplica,
     files: list[Path],
-    options: "ReadOptions",
+    options: ReadOptions,
     changes: dict[str, Any],
     dry_run: bool,
     is_quiet: bool,
-) -> tuple[list["FileReport"], "Outcome | None"]:
+) -> tuple[list[FileReport], Outcome | None]:
     from eigenlink.importers.reading import size_of
     from eigenlink.operations.import_files import Import
 
@@ -154,7 +154,7 @@ def _import(
     return run.reports, outcome
 
 
-def _print_report(report: "FileReport") -> None:
+def _print_report(report: FileReport) -> None:
     kinds = (report.events, "event"), (report.items, "item")
     read = " and ".join(counted(*kind) for kind in kinds if kind[0]) or "nothing"
     total = sum(skipped.count for skipped in report.skipped.values())
@@ -169,7 +169,7 @@ def _print_report(report: "FileReport") -> None:
         click.secho(f"  Note: {printable(note)}", fg="yellow")
 
 
-def _describe(outcome: "Outcome") -> str:
+def _describe(outcome: Outcome) -> str:
     items = f" and {counted(outcome.items, 'item')}" if outcome.items else ""
     said = [f"Stored {counted(outcome.new_events, 'new event')}{items}."]
     if outcome.repeated_events:

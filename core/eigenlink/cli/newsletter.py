@@ -39,9 +39,7 @@ def write_all(
     out.flush()
 
 
-def _in_processes(
-    count: int, make: "partial[bytes]", pages: Iterable[list[str]]
-) -> Iterator[bytes]:
+def _in_processes(count: int, make: partial[bytes], pages: Iterable[list[str]]) -> Iterator[bytes]:
     """Only a few pages are under way at a time, so a slow reader doesn't fill the memory."""
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as pool:
         under_way = deque[Future[bytes]]()

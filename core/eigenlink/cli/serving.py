@@ -1,19 +1,20 @@
 """`serve`, `api` and `worker`."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from eigenlink.cli.common import Command, data_dir_option
+from eigenlink.cli.common import data_dir_option
 from eigenlink.errors import EigenlinkError
 
 if TYPE_CHECKING:
     from eigenlink.runtime.service import Service
 
 
-def address_options(command: Command) -> Command:
+def address_options[Command: Callable[..., object]](command: Command) -> Command:
     host = click.option("--host", default="127.0.0.1", help="The address to listen on.")
     port = click.option("--port", type=click.IntRange(0, 65535), default=8000, help="The port.")
     processes = click.option(
@@ -62,7 +63,7 @@ def worker(data_dir: Path) -> None:
         service.run()
 
 
-def announce(service: "Service") -> None:
+def announce(service: Service) -> None:
     """A new key comes first, as it is stored by now and a failed start must not swallow it."""
     if service.new_key:
         click.echo(f"Secret key: {service.new_key}")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from eigenlink.replica import SiteReplica
 
 
-def read_now(site: "SiteReplica", addresses: list[str]) -> list["SourceStatus"]:
+def read_now(site: SiteReplica, addresses: list[str]) -> list[SourceStatus]:
     """Read these sources here, or watch a worker that has begun to."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -28,7 +28,7 @@ def read_now(site: "SiteReplica", addresses: list[str]) -> list["SourceStatus"]:
     ) as bar:
         task = bar.add_task("Reading", total=None)
 
-        def show() -> list["SourceStatus"]:
+        def show() -> list[SourceStatus]:
             sources = [each for each in sources_status(site).sources if each.url in urls]
             read, waiting = sum(s.read for s in sources), sum(s.waiting for s in sources)
             bar.update(task, completed=read, total=read + waiting or None)
@@ -40,7 +40,7 @@ def read_now(site: "SiteReplica", addresses: list[str]) -> list["SourceStatus"]:
         return show()
 
 
-def print_source(source: "SourceStatus") -> None:
+def print_source(source: SourceStatus) -> None:
     name = click.style(printable(source.url), bold=True)
     skipped = f", skipped {source.skipped:,}" if source.skipped else ""
     click.echo(f"{name} ({source.kind or 'not read'}): {counted(source.items, 'item')}{skipped}")

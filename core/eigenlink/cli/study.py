@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     help="How many users to sample. The default is the thesis's.",
 )
 @reader_options
-def study(file: Path, out: Path, users: int, options: "ReadOptions") -> None:
+def study(file: Path, out: Path, users: int, options: ReadOptions) -> None:
     """Repeat the thesis's four experiments on a file of events."""
     from eigenlink.evaluation.study import run_study
     from eigenlink.evaluation.study_files import best_scores, write_study

@@ -62,7 +62,9 @@ class PageReader:
         if not (targets := self._store.next_targets(BATCH)):
             return False
         known = self._store.resources([key_of(target.url) for target in targets])
-        results = await asyncio.gather(*map(self._fetch, targets, known), return_exceptions=True)
+        results = await asyncio.gather(
+            *map(self._fetch, targets, known, strict=True), return_exceptions=True
+        )
         rows = list(zip(targets, known, results, strict=True))
         done = {key_of(t.url): (t, old, got) for t, old, got in rows if isinstance(got, Fetched)}
         pages = {key: parse(got.answer, got.body) for key, (_, _, got) in done.items()}

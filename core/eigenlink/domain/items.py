@@ -154,7 +154,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     was_shown: bool = False
     forgotten: bool = False  # it went with its last event, and even its id is gone
 
-    def joined(self, other: "Entry") -> "Entry":
+    def joined(self, other: Entry) -> Entry:
         """One entry for two spellings of a page. Where both have a field, this one's stands."""
         entry = msgspec.convert(msgspec.to_builtins(other) | msgspec.to_builtins(self), Entry)
         return msgspec.structs.replace(entry, unverified=self.unverified and other.unverified)

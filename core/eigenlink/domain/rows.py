@@ -1,7 +1,7 @@
 """JSON that holds one row or an array of them, where a bad row doesn't spoil the others."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -9,12 +9,11 @@ from eigenlink.errors import InvalidError, TooLargeError
 
 MAX_ROWS = 10_000
 
-Row = TypeVar("Row", bound=msgspec.Struct)
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
-class RowDecoder(Generic[Row]):
+class RowDecoder[Row: msgspec.Struct]:
     def __init__(self, kind: type[Row], plural: str) -> None:
         rows: Any = list.__class_getitem__(kind)
         self._all = msgspec.json.Decoder(rows | kind).decode

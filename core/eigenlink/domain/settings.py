@@ -70,7 +70,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Days | None, Meta(description="Visits older than this are removed.")
     ] = None
 
-    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+    def changed(self, changes: Mapping[str, Any]) -> Settings:
         """These settings with the changes checked and made."""
         try:
             new = msgspec.convert(msgspec.structs.asdict(self) | dict(changes), Settings)

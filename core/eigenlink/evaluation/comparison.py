@@ -1,7 +1,7 @@
 """Every method's accuracy on one log."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TypeVar, cast
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -20,7 +20,6 @@ from eigenlink.models.events import Log
 from eigenlink.models.interface import ListMethod, RatingMethod
 from eigenlink.models.linalg import truncated_svd, visit_matrix
 
-Answer = TypeVar("Answer")
 Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
 
 
@@ -125,7 +124,7 @@ def _run(
     report("Fitting", 0)
     model, seconds = fit(name)
 
-    def gathered(answers: Iterable[Answer], count: int, start: float) -> list[Answer]:
+    def gathered[Answer](answers: Iterable[Answer], count: int, start: float) -> list[Answer]:
         found: list[Answer] = []
         for answer in answers:
             report("Asking", start + len(found) / count / 3)

@@ -91,7 +91,8 @@ def _sample(log: Log, size: int, rng: np.random.Generator) -> tuple[Bools, Float
     items = items[visits[users][:, items].sum(axis=0) > 0]
 
     def cells(matrix: csr_array) -> Floats:
-        return matrix[users][:, items].toarray()
+        dense: Floats = matrix[users][:, items].toarray()
+        return dense
 
     opinions = np.ones((len(users), len(items)))
     opinions[cells(visit_matrix(log.take(log.weights > 1))) > 0] = LIKED

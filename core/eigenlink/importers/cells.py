@@ -249,7 +249,7 @@ def _language(text: str) -> str:
 def _object(text: str) -> dict[str, Any]:
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise ValueError("is not a JSON object") from None
 
 

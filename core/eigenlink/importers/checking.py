@@ -134,7 +134,7 @@ class Checker:
         columns = cells.columns
         arguments = (columns.get(name, repeat(None)) for name in Event.__struct_fields__)
         any_scale = msgspec.structs.replace(self.settings, rating_scale=(-1e6, 1e6))
-        batch = check_events(list(map(Event, *arguments)), any_scale, self.types)
+        batch = check_events(list(map(Event, *arguments, strict=False)), any_scale, self.types)
         good = np.ones(len(cells.lines), bool)
         for rejection in batch.rejected:
             report.skip(cells.lines[rejection.index], rejection.error)

@@ -84,7 +84,7 @@ class Layout:
     def cells(self, run: Run) -> Cells:
         columns: dict[str, Sequence[Any]] = {f: run.column(name) for f, name in self.names.items()}
         if days := columns.pop("date", None):
-            columns["time"] = list(map(with_day, days, columns["time"]))
+            columns["time"] = list(map(with_day, days, columns["time"], strict=False))
         if "url" in columns:  # a product with no SKU is known by its page
             pairs = zip(columns["item"], columns["url"], strict=True)
             columns["item"] = [url if item in NOTHING else item for item, url in pairs]

@@ -39,7 +39,9 @@ def with_line_values(columns: Columns) -> Columns:
     parts = [kept.pop(name, repeat(None)) for name in ("unit_price", "quantity", "discount")]
     if "unit_price" in columns:
         kinds = columns.get("type", repeat(None))
-        kept["value"] = list(map(_line_value, kinds, columns.get("value", repeat(None)), *parts))
+        kept["value"] = list(
+            map(_line_value, kinds, columns.get("value", repeat(None)), *parts, strict=False)
+        )
     return kept
 
 

@@ -24,12 +24,12 @@ def as_they_are(cells: Sequence[Any]) -> Sequence[Any] | None:
     try:
         numbers = list(map(float, cells))
         return numbers if min(numbers) > 1e8 and max(numbers) < 1e13 else None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     try:
         for cell in cells:
             datetime.fromisoformat(cell)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return None if any(map(str.isdigit, cells)) else cells
 
@@ -52,7 +52,7 @@ def from_spreadsheet(cells: Sequence[Any]) -> list[float | None] | None:
     """Unix times, where every cell is a day of 1980 to 2099 as a spreadsheet counts them."""
     try:
         days = [float(cell.replace(",", ".")) if cell else None for cell in cells]
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return None
     if not any(days) or not all(day is None or 29_221 <= day < 73_051 for day in days):
         return None

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 CHUNK = 10_000  # rows
 NOTHING = ("", "NULL", "null", "\\N", None)  # what stands in an empty cell
 
 Record = dict[str, Any]
-_T = TypeVar("_T")
 
 
 class Run(Protocol):
@@ -27,7 +26,7 @@ class Run(Protocol):
     def records(self) -> Iterable[Record]: ...
 
 
-def chunks(rows: Iterable[_T]) -> Iterator[list[_T]]:
+def chunks[T](rows: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(rows)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk

@@ -27,7 +27,7 @@ csv.field_size_limit(LONGEST_LINE)
 @dataclass(frozen=True)
 class TextFile:
     path: Path
-    stream: "io.BufferedReader[io.RawIOBase]"
+    stream: io.BufferedReader[io.RawIOBase]
     encoding: str
     head: str
 

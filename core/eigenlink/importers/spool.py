@@ -4,20 +4,17 @@ import pickle
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Generic, TypeVar
-
-_T = TypeVar("_T")
 
 
-class Spool(Generic[_T]):
+class Spool[T]:
     def __init__(self, owner: ExitStack) -> None:
         self._file = owner.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._count = 0
 
-    def add(self, part: _T) -> None:
+    def add(self, part: T) -> None:
         pickle.dump(part, self._file)
         self._count += 1
 
-    def __iter__(self) -> Iterator[_T]:
+    def __iter__(self) -> Iterator[T]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._count))

@@ -44,7 +44,7 @@ def read_table(source: TextFile, options: ReadOptions, report: FileReport) -> It
         separator = max(SEPARATORS, key=lambda s: sum(len(_split(x, s)) == len(names) for x in top))
     else:
         separators = [max(",;\t|", key=lambda each: len(_split(line, each))) for line in top]
-        start, names = find_header(list(map(_split, top, separators)), options)
+        start, names = find_header(list(map(_split, top, separators, strict=True)), options)
         separator = separators[start - 1]
     report.format = SEPARATORS[separator]
     rows = _records(islice(source.lines(), start, None), separator, start, report)

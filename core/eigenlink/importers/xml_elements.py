@@ -37,7 +37,7 @@ def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _feed(parser: "XMLPullParser[Element]", source: TextFile) -> Iterator[int]:
+def _feed(parser: XMLPullParser[Element], source: TextFile) -> Iterator[int]:
     """Feeds the parser, and gives the line's number whenever it may have new events."""
     number = 0
     pieces = dropwhile(lambda piece: piece[1].isspace(), source.pieces())

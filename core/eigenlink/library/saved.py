@@ -44,9 +44,7 @@ class Fitted:
     content: ContentModel
 
     @classmethod
-    def fit(
-        cls, data: TrainingData, previous: "Fitted | None" = None, retrain: bool = True
-    ) -> Self:
+    def fit(cls, data: TrainingData, previous: Fitted | None = None, retrain: bool = True) -> Self:
         if previous and previous.data.documents == data.documents:
             content = previous.content
         else:

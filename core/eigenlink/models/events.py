@@ -35,7 +35,7 @@ class History(NamedTuple):
         return cls(positions, np.zeros(size), np.ones(size, np.float32), values.astype(np.float32))
 
     @classmethod
-    def joined(cls, histories: Sequence["History"]) -> Self:
+    def joined(cls, histories: Sequence[History]) -> Self:
         """One or more histories, end to end."""
         return cls._make(map(np.concatenate, zip(*histories, strict=True)))
 
@@ -67,9 +67,10 @@ class Log:
 
     def pairs(self) -> Ints:
         """For each event, one number that stands for its user and its item."""
-        return self.users.astype(np.int64) * self.n_items + self.items
+        pairs: Ints = self.users.astype(np.int64) * self.n_items + self.items
+        return pairs
 
-    def take(self, rows: Ints | Bools | slice) -> "Log":
+    def take(self, rows: Ints | Bools | slice) -> Log:
         """These events alone, with users and items in the same positions."""
         return Log(self.users[rows], *self.history(rows), self.n_users, self.n_items)
 

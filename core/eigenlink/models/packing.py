@@ -8,14 +8,13 @@ import dataclasses
 import mmap
 import typing
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Packed = TypeVar("Packed")
 ALIGNMENT = 64
 
 
@@ -33,7 +32,7 @@ def pack(model: object) -> Iterator[memoryview]:
         yield memoryview(bytes(-len(view) % ALIGNMENT))
 
 
-def unpack(kind: type[Packed], data: bytes | mmap.mmap) -> Packed:
+def unpack[Packed](kind: type[Packed], data: bytes | mmap.mmap) -> Packed:
     """The model that `pack` wrote. Its arrays are read-only views of `data`."""
     return assemble(kind, read_fields(data))
 
@@ -59,7 +58,7 @@ def read_fields(data: bytes | mmap.mmap) -> dict[str, Any]:
     return fields
 
 
-def assemble(kind: type[Packed], value: Any) -> Packed:
+def assemble[Packed](kind: type[Packed], value: Any) -> Packed:
     """Make a value from `read_fields` into the dataclass that it was.
 
     Raises `OutdatedModelError` if the class has changed since the value was packed.

@@ -37,7 +37,7 @@ class Sales:
             purchases.items[lasts].astype(np.int32), purchases.times[lasts].astype(np.uint32)
         )
 
-    def joined(self, later: "Sales") -> "Sales":
+    def joined(self, later: Sales) -> Sales:
         return Sales(np.append(self.items, later.items), np.append(self.times, later.times))
 
     def buyers(self, size: int, since: float | None) -> Floats:
@@ -63,7 +63,7 @@ class Baskets:
 
     @classmethod
     def fit(
-        cls, orders: Ints, items: Ints, n_items: int, content: Content, kept: "Baskets | None"
+        cls, orders: Ints, items: Ints, n_items: int, content: Content, kept: Baskets | None
     ) -> Self | None:
         """`orders` numbers each purchase's order, and `kept` has weights that need no training.
 

@@ -2,7 +2,7 @@
 
 import zlib
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -20,7 +20,6 @@ from eigenlink.replica import SiteReplica
 INTERACTIONS_A_LIST_LASTS = 32
 SHARE_A_LIST_LASTS = 1000
 
-Entry = TypeVar("Entry")
 
 encode = msgspec.msgpack.Encoder().encode
 
@@ -111,7 +110,7 @@ def cached_user(site: SiteReplica, entry: bytes | None) -> CachedUser | None:
 _LISTS, _USERS = msgspec.msgpack.Decoder(CachedList), msgspec.msgpack.Decoder(CachedUser)
 
 
-def _decoded(decoder: "msgspec.msgpack.Decoder[Entry]", entry: bytes | None) -> Entry | None:
+def _decoded[Entry](decoder: msgspec.msgpack.Decoder[Entry], entry: bytes | None) -> Entry | None:
     with suppress(msgspec.DecodeError):  # another release wrote it
         return decoder.decode(entry) if entry else None
     return None

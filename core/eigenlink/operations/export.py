@@ -113,6 +113,7 @@ class _SiteEvents:
                     _values(records, DWELL),
                     map(as_seconds, millis_of(records).tolist()),
                     equals.ordinals(owners, records),
+                    strict=True,
                 )
             )
             self._add_purchases(rows, records, text)

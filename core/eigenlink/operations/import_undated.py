@@ -75,7 +75,7 @@ def new_exported(site: SiteReplica, events: Events) -> Events:
     """Of an export's rows, those to store. The nth of equal rows is new if fewer are held."""
     held = _held(site, events)
 
-    def identities(keys: Ints, table: Records) -> "zip[tuple[int, int, float]]":
+    def identities(keys: Ints, table: Records) -> zip[tuple[int, int, float]]:
         return zip(keys.tolist(), millis_of(table).tolist(), table["value"].tolist(), strict=True)
 
     counts = Counter(identities(held.record_keys, held.records))

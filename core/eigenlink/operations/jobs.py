@@ -116,7 +116,7 @@ class JobRunner:
         """The work stays due, so a failed job is not kept: it is tried again after a rest."""
         try:
             yield
-        except (NotFoundError, RewoundError):
+        except NotFoundError, RewoundError:
             pass  # the site was deleted or Redis has failed over, and the next job starts afresh
         except Exception as error:
             is_foreseen, extra = isinstance(error, EigenlinkError), {"fields": {"site": name}}

@@ -55,7 +55,7 @@ def page_of_users(site: SiteReplica, cursor: str | None, count: int) -> UsersPag
     step, _, name = (cursor or "0.").partition(".")
     try:
         place = int(np.uint64(step)), bytes.fromhex(name).decode()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InvalidError("cursor is not the `next` of a page of users") from None
     heads, rest = site.store.histories.page(*place, count)
     users = [UserSummary(user, head.size, as_seconds(head.last_seen)) for user, head in heads]

@@ -63,7 +63,7 @@ class ListCall:
     @classmethod
     def read(
         cls, site: SiteReplica, user: Any, public: bool = False, defer: Defer | None = None
-    ) -> "ListCall":
+    ) -> ListCall:
         name = None if user is None else user_id(user)
         return cls(site, name, site.refresh(name or ""), public, defer)
 

@@ -51,7 +51,7 @@ def refit(
             index_users(site, active_users)
     except FullError as error:
         _record_failure(store, f"The model could not be stored. {error}.")
-    except (NotFoundError, UnavailableError):
+    except NotFoundError, UnavailableError:
         raise  # the refit stays asked for, and runs again when Redis is back
     except MemoryError:
         _record_failure(store, "The refit ran out of memory.")

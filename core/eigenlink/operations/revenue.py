@@ -50,7 +50,13 @@ def purchases_in(users: Iterable[str], items: Iterable[int], events: Records) ->
     """Of records or rows. By way of text, a value of 4.3 is not counted as 4.3000002."""
     values, is_public = events["value"].astype(str).astype(float), events["flags"] & PUBLIC > 0
     return map(
-        Purchase, users, items, millis_of(events).tolist(), values.tolist(), is_public.tolist()
+        Purchase,
+        users,
+        items,
+        millis_of(events).tolist(),
+        values.tolist(),
+        is_public.tolist(),
+        strict=False,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from eigenlink.models.events import Floats
 from eigenlink.models.interface import Ranking
 from eigenlink.models.linalg import is_among
 from eigenlink.recommend.explore import explore
@@ -25,7 +26,7 @@ def _boost(snapshot: Snapshot, visitor: Visitor, request: Request, ranking: Rank
     """A boost multiplies a score. It makes no item newer, better rated or a better question."""
     if request.by not in ("visits", "purchases") or request.kind == "onboarding":
         return ranking
-    boosts = snapshot.catalogue.boosts.take(ranking.items)
+    boosts: Floats = snapshot.catalogue.boosts.take(ranking.items)
     for text, factor in request.boosts:
         boosts = boosts * np.where(
             passes(snapshot, request.conditions, text, ranking.items), factor, 1

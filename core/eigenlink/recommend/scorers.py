@@ -49,7 +49,8 @@ class MostVisited(NamedTuple):
         counts, present = self.snapshot.counts, now() // 1000
         totals = counts.windows.since(int(present - self.days * DAY), present, len(counts.visitors))
         visitors = np.minimum(totals[items], counts.visitors[items])  # some may have been erased
-        return visitors + 0.01 * (1 - 1 / (1 + Popularity(self.snapshot).scores(items)))
+        scores: Floats = visitors + 0.01 * (1 - 1 / (1 + Popularity(self.snapshot).scores(items)))
+        return scores
 
 
 class BestSellers:
@@ -69,7 +70,9 @@ class BestSellers:
         self.has_any = bool(self._buyers.any())
 
     def scores(self, items: Ints) -> Floats:
-        return self._buyers.take(items) + 1e-4 * (1 - 1 / (1 + self._popularity.scores(items)))
+        ties = 1e-4 * (1 - 1 / (1 + self._popularity.scores(items)))
+        scores: Floats = self._buyers.take(items) + ties
+        return scores
 
 
 Counting = Popularity | MostVisited | BestSellers  # their scores add up over a group
@@ -96,7 +99,7 @@ class BestRated(NamedTuple):
     def scores(self, items: Ints) -> Floats:
         means, popularity = self.model.ratings.item_scores, Popularity(self.snapshot).scores(items)
         known = np.where(items < len(means), means.take(items, mode="clip"), np.nan)
-        last = min(self.snapshot.settings.rating_scale[0], np.nanmin(known, initial=np.inf))
+        last = float(np.nanmin(known, initial=self.snapshot.settings.rating_scale[0]))
         return np.where(np.isnan(known), last - 1 / (1 + popularity), known)
 
 

@@ -21,7 +21,7 @@ class Visitor(NamedTuple):
     evidence: History  # the part that a model is shown, followed by the context item
     embedding: UserEmbedding | None = None  # their r·V as a worker last cached it
     similar_users: SimilarUsers = SimilarUsers()  # for the method `neighbours`
-    members: Sequence["Visitor"] = ()  # if this is a group
+    members: Sequence[Visitor] = ()  # if this is a group
     shown: Ints = NO_ITEMS  # the links of their latest lists, each as often as it was shown
 
     @classmethod

@@ -5,18 +5,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
 
 from eigenlink.replica.loading import BRIEF_WAIT_SECONDS
 
 log = logging.getLogger("eigenlink.backlog")
 
-Result = TypeVar("Result")
 
 PAUSE_SECONDS = 0.001  # between results, so that a request soon gets the interpreter back
 
 
-class Backlog(Generic[Result]):
+class Backlog[Result]:
     """Work that a request does for a moment, and then leaves to a thread.
 
     The thread only prepares results. The requests take them in, so nothing else is shared.

@@ -6,21 +6,19 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
 
 from eigenlink.errors import UnavailableError
 from eigenlink.storage.blobs import Blobs
 
 log = logging.getLogger("eigenlink.loading")
 
-Value = TypeVar("Value")
 
 # Enough for all but a very large blob, so that the request after a refit uses its model.
 BRIEF_WAIT_SECONDS = 0.1
 RETRY_SECONDS = 10
 
 
-class Loader(Generic[Value]):
+class Loader[Value]:
     """Holds what was built from one blob, and builds from the next in a thread."""
 
     def __init__(

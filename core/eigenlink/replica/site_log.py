@@ -33,7 +33,7 @@ class SiteLog(NamedTuple):
     active_users: list[str]  # the most recent last
     totals: Totals | None  # of all events, if the log holds only some
 
-    def without(self, is_left_out: Bools) -> "SiteLog":
+    def without(self, is_left_out: Bools) -> SiteLog:
         """The log without the events on these items, such as pages that can never be shown."""
         kept = ~is_left_out[self.log.items]
         if kept.all():
@@ -46,7 +46,7 @@ class UserRecords(NamedTuple):
     records: Records
     users: Ints  # for each record
 
-    def take(self, rows: Ints | Bools) -> "UserRecords":
+    def take(self, rows: Ints | Bools) -> UserRecords:
         return UserRecords(self.records[rows], self.users[rows])
 
     def recency(self) -> Ints:

@@ -38,7 +38,7 @@ class Sites:
         """The site, up to date, even if it has been restored or Redis has failed over since."""
         try:
             self.get(name).sync()
-        except (NotFoundError, RewoundError):
+        except NotFoundError, RewoundError:
             self.close(name)
             self.get(name).sync()
         return self.get(name)

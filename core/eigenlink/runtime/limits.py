@@ -50,5 +50,5 @@ def _numbers(file: Path) -> list[int]:
     """None if the file is absent, or says "max"."""
     try:
         return [int(word) for word in file.read_text().split()]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []

@@ -147,7 +147,7 @@ def _sweeping(sites: Sites) -> Iterator[None]:
             try:
                 sweep_deleted(sites)
                 pause = SWEEP_SECONDS
-            except (EigenlinkError, OSError):  # the command has said why, or the workers do
+            except EigenlinkError, OSError:  # the command has said why, or the workers do
                 pause = min(2 * pause + SWEEP_SECONDS, MAX_SWEEP_SECONDS)
 
     threading.Thread(target=sweep_now_and_then, daemon=True).start()

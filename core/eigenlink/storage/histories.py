@@ -117,7 +117,7 @@ class Histories:
         return self.read_many([user])[0]
 
     def read_many(self, users: Sequence[str]) -> list[Stored]:
-        wholes = map(self._whole, users, self.heads(users))
+        wholes = map(self._whole, users, self.heads(users), strict=True)
         return [Stored(head.revision, np.frombuffer(head.packed, RECORD)) for head in wholes]
 
     def scan(self) -> Iterator[tuple[str, bytes]]:

@@ -172,7 +172,7 @@ class Jobs:
         return self.is_leased(f"rest:{job}")
 
     @contextmanager
-    def lease(self, name: str, on_lost: Callable[[], None] = lambda: None) -> Iterator["Lease"]:
+    def lease(self, name: str, on_lost: Callable[[], None] = lambda: None) -> Iterator[Lease]:
         """Tries to take a lease, and renews it from a thread until the block ends."""
         lease, done = Lease(self._keyspace, name), threading.Event()
 
@@ -181,7 +181,7 @@ class Jobs:
                 try:
                     if not lease.hold():
                         return on_lost()
-                except (NotFoundError, RewoundError):
+                except NotFoundError, RewoundError:
                     return on_lost()
                 except EigenlinkError:
                     continue

@@ -34,7 +34,7 @@ class Sources:
     def ask(self) -> None:
         self._keyspace.write(("HINCRBY", "meta", "readings_asked", 1))
 
-    def of(self, url: str) -> "SourceStore":
+    def of(self, url: str) -> SourceStore:
         return SourceStore(self._keyspace, url)
 
 

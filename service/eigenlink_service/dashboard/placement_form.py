@@ -66,8 +66,8 @@ class PlacementForm:
         )
 
     @classmethod
-    def sent(cls, form: "MultiDict[str, str]") -> Self:
-        def rows(*names: str) -> "zip[tuple[str, ...]]":
+    def sent(cls, form: MultiDict[str, str]) -> Self:
+        def rows(*names: str) -> zip[tuple[str, ...]]:
             return zip(*(map(trimmed, form.getlist(name)) for name in names), strict=False)
 
         names = "name", "content", "layout", "n", "heading"

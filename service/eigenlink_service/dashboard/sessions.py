@@ -109,7 +109,7 @@ def current_session(sites: Sites) -> Session | None:
     try:
         site = sites.current(str(jwt.decode(cookie, options={"verify_signature": False})["site"]))
         claims = jwt.decode(cookie, _signer(site), ["HS256"])
-    except (jwt.PyJWTError, KeyError, InvalidError, NotFoundError):
+    except jwt.PyJWTError, KeyError, InvalidError, NotFoundError:
         return None
     session = Session(
         site, claims["csrf"], claims["exp"], claims["fingerprint"], tuple(claims["seeds"])

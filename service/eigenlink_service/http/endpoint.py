@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from wsgiref.types import WSGIEnvironment
 
 import msgspec
@@ -25,7 +25,6 @@ from eigenlink_service.http import cors, inputs
 from eigenlink_service.http.call import Call, Parts
 from eigenlink_service.http.problems import problem_response
 
-Handler = TypeVar("Handler", bound=Callable[..., Any])
 Access = Literal["secret", "public"]
 
 _encode = msgspec.json.Encoder().encode
@@ -108,7 +107,9 @@ class Routes:
     def __init__(self) -> None:
         self.endpoints: list[Endpoint] = []
 
-    def route(self, methods: str, path: str, **options: Any) -> Callable[[Handler], Handler]:
+    def route[Handler: Callable[..., Any]](
+        self, methods: str, path: str, **options: Any
+    ) -> Callable[[Handler], Handler]:
         def declare(handler: Handler) -> Handler:
             self.endpoints.append(Endpoint(handler, tuple(methods.split()), path, **options))
             return handler

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -16,8 +16,6 @@ MAX_BODY_BYTES = 32 << 20
 MAX_PUBLIC_BODY_BYTES = 256 << 10
 MAX_VALUES = 1_000_000  # each costs memory, however short it is
 
-Fields = TypeVar("Fields", bound=msgspec.Struct)
-Parsed = TypeVar("Parsed")
 Query = dict[str, list[str]]
 
 
@@ -53,7 +51,7 @@ def read_body(request: Request, public: bool) -> bytes:
     return body.removeprefix(b"\xef\xbb\xbf")
 
 
-def parsed(decode: Callable[[Any], Parsed], body: bytes | msgspec.Raw) -> Parsed:
+def parsed[Parsed](decode: Callable[[Any], Parsed], body: bytes | msgspec.Raw) -> Parsed:
     try:
         return decode(body)
     except msgspec.ValidationError as error:
@@ -68,7 +66,7 @@ def parsed(decode: Callable[[Any], Parsed], body: bytes | msgspec.Raw) -> Parsed
         raise InvalidError("the body's JSON is nested too deeply") from None
 
 
-def from_query(kind: type[Fields], query: Query) -> Fields:
+def from_query[Fields: msgspec.Struct](kind: type[Fields], query: Query) -> Fields:
     fields, repeats = {}, query_fields(kind)
     for name in list(query):
         if name not in repeats:

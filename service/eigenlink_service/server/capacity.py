@@ -1,7 +1,7 @@
 """Bounds on what the clients of one process can take: file descriptors and memory."""
 
 from collections import OrderedDict
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 BUFFER_BYTES = 64 << 20  # for unfinished requests and unsent responses
 UPLOAD_BYTES = 64 << 20  # for large bodies; one of them at a time may go past it
@@ -13,10 +13,7 @@ class Member(Protocol):
     def proceed(self) -> None: ...
 
 
-M = TypeVar("M", bound=Member)
-
-
-class Connections(Generic[M]):
+class Connections[M: Member]:
     """The open connections. When there are too many, a new one displaces the longest silent one.
 
     Up to half of the places are for connections that have proved to be in use. These are never

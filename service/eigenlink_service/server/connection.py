@@ -30,7 +30,7 @@ class Shared:
 
     app: WSGIApplication
     body_limit: Callable[[WSGIEnvironment], int]  # asked only about a body that is not small
-    connections: Connections["Connection"]
+    connections: Connections[Connection]
     buffers: Buffers = field(default_factory=Buffers)
     uploads: Uploads = field(default_factory=Uploads)
     is_stopping: bool = False

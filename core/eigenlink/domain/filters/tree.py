@@ -48,13 +48,13 @@ class Test:
 
 @dataclass(frozen=True)
 class Not:
-    inner: "Expression"
+    inner: Expression
 
 
 @dataclass(frozen=True)
 class Joined:
     word: Literal["and", "or"]
-    parts: tuple["Expression", ...]
+    parts: tuple[Expression, ...]
 
 
 Expression = Test | Not | Joined

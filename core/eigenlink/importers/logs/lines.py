@@ -121,7 +121,7 @@ def _time(text: str) -> float | None:
             return parse_time(text) / 1000
         seconds, _, zone = text[18:].partition(" ")
         return _minute(f"{text[:17]} {zone or '+0000'}") + float(seconds)
-    except (InvalidError, ValueError, OverflowError):
+    except InvalidError, ValueError, OverflowError:
         return None
 
 

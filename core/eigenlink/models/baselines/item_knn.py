@@ -14,7 +14,7 @@ from eigenlink.models.baselines.shared import (
     weighted_means,
 )
 from eigenlink.models.cosines import closest
-from eigenlink.models.events import History, Ints, Log
+from eigenlink.models.events import Floats, History, Ints, Log
 from eigenlink.models.interface import Prediction
 from eigenlink.models.linalg import visit_matrix
 from eigenlink.models.popularity.counts import LiveCounts
@@ -71,10 +71,11 @@ def _unit_columns(matrix: csr_array) -> csr_array:
 
 def _nearest_rows(rows: csr_array) -> csr_array:
     size, columns = rows.shape[0], rows.T.tocsr()
-    items, cosines = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
+    items: list[Ints] = [np.zeros(0, np.int32)]
+    cosines: list[Floats] = [np.zeros(0, np.float32)]
     for first in range(0, size, BLOCK):
         block = rows[first : first + BLOCK] @ columns
-        for span in map(slice, block.indptr[:-1], block.indptr[1:]):
+        for span in map(slice, block.indptr[:-1], block.indptr[1:], strict=True):
             near = closest(block.data[span], NEIGHBOURS)
             items.append(block.indices[span][near.items])
             cosines.append(near.scores)

@@ -77,4 +77,5 @@ def _signs(hashes: Ints) -> Floats:
     bits = hashes.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return np.unpackbits(bits.view(np.uint8)).reshape(-1, WORDING) - np.float32(0.5)
+    signs: Floats = np.unpackbits(bits.view(np.uint8)).reshape(-1, WORDING) - np.float32(0.5)
+    return signs

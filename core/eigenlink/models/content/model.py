@@ -162,6 +162,6 @@ def _edges(kind: int, rows: Ints, weights: Floats) -> Records:
 def _centrality(words: TfIdf) -> Floats:
     """The logarithm of each row's mean cosine to all others, over that of a usual row."""
     matrix = words.rows.matrix(len(words.vocabulary))
-    nearness = matrix @ matrix.sum(0)
-    usual = np.median(nearness[nearness > 0]) if nearness.any() else 1
+    nearness: Floats = matrix @ matrix.sum(0)
+    usual = float(np.median(nearness[nearness > 0])) if nearness.any() else 1
     return np.log(np.where(nearness > 0, nearness / usual, 1))

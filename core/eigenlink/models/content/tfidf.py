@@ -49,7 +49,7 @@ class TermRows(NamedTuple):
     def blank(cls, size: int, width: int = WIDTH) -> Self:
         return cls(np.zeros((size, width), np.int32), np.zeros((size, width), np.uint8))
 
-    def take(self, rows: Ints) -> "TermRows":
+    def take(self, rows: Ints) -> TermRows:
         return TermRows(
             self.terms.take(rows, 0, mode="clip"), self.weights.take(rows, 0, mode="clip")
         )

@@ -54,7 +54,7 @@ class ItemEmbeddings:
     visits: int  # how many pairs of a user and an item it was fitted on
 
     @classmethod
-    def fit(cls, log: Log, previous: "ItemEmbeddings | None" = None) -> Self:
+    def fit(cls, log: Log, previous: ItemEmbeddings | None = None) -> Self:
         """With `previous`, the SVD starts from its vectors and takes fewer rounds."""
         visits = visit_matrix(log, _counted(log))
         items = np.flatnonzero(np.bincount(visits.indices))

@@ -66,7 +66,7 @@ class FrozenCounts:
         )
 
     @classmethod
-    def of(cls, log: Log) -> "FrozenCounts":
+    def of(cls, log: Log) -> FrozenCounts:
         crawled = is_crawled(log)
         if not crawled.any():
             return cls.after(first_interactions(log), log.n_items)
@@ -76,7 +76,7 @@ class FrozenCounts:
         return counts.frozen()
 
     @classmethod
-    def after(cls, interactions: Records, n_items: int) -> "FrozenCounts":
+    def after(cls, interactions: Records, n_items: int) -> FrozenCounts:
         """The counts once these interactions have happened."""
         counts, recent = LiveCounts(cls.empty()), interactions[-TRANSITION_WINDOW:]
         counts.grow(n_items)

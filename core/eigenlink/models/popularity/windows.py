@@ -30,7 +30,7 @@ class VisitCalendar:
     def empty(cls) -> Self:
         return cls(np.zeros(0, np.uint32), np.zeros(0, np.int32), np.zeros(0, np.uint32))
 
-    def plus(self, items: Ints, times: Ints) -> "VisitCalendar":
+    def plus(self, items: Ints, times: Ints) -> VisitCalendar:
         """With one more visitor of each of these items."""
         calendar = self
         for start in reversed(range(0, len(items), VISITS_AT_ONCE)):
@@ -46,7 +46,7 @@ class VisitCalendar:
             return int(self.times[0])
         return max(int(self.times.max(initial=0)) - KEPT_FOR, 0)
 
-    def _merged(self, items: Ints, times: Ints) -> "VisitCalendar":
+    def _merged(self, items: Ints, times: Ints) -> VisitCalendar:
         cells = np.concatenate((self.times, times), dtype=np.int64)
         latest = int(cells.max())
         cells -= cells % np.where(cells > latest - HOURLY_FOR, np.int32(HOUR), np.int32(DAY))

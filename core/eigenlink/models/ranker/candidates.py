@@ -63,7 +63,7 @@ class Neighbourhood:
         ends = [*accumulate(map(len, found))]
         slots = self._scratch.take(pool)
         neighbours, followers, trending, left_out = map(
-            slots.__getitem__, map(slice, [0, *ends], ends)
+            slots.__getitem__, map(slice, [0, *ends[:-1]], ends, strict=True)
         )
 
         promise = self._promise(neighbours, followers, len(pool), is_ordered)

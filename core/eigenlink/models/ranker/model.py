@@ -55,14 +55,14 @@ class Ranker:
     def fit(
         cls,
         log: Log,
-        previous: "Ranker | None" = None,
+        previous: Ranker | None = None,
         retrain: bool = True,
         *,
         scale: Scale | None = None,
         newer: Bools | None = None,
         content: Content = NO_CONTENT,
         is_ordered: bool | None = None,
-    ) -> "Ranker":
+    ) -> Ranker:
         """Fit the embeddings, and train the MLP on events that were hidden from them.
 
         Args:
@@ -87,7 +87,7 @@ class Ranker:
     def _trained(
         cls,
         split: HoldoutSplit,
-        previous: "Ranker | None",
+        previous: Ranker | None,
         scale: Scale,
         newer: Bools | None,
         content: Content,

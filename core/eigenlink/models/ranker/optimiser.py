@@ -28,7 +28,7 @@ class Examples(NamedTuple):
     opened: Floats  # the weight of each candidate as the right answer
 
     @classmethod
-    def stacked(cls, examples: Iterable["Examples"]) -> Self | None:
+    def stacked(cls, examples: Iterable[Examples]) -> Self | None:
         """Single examples of one width as one set, which is never in memory twice."""
         buffers, last = [bytearray() for _ in cls._fields], None
         for last in examples:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class PersonalScorer:
     def __init__(
         self,
-        ranker: "Ranker",
+        ranker: Ranker,
         history: History,
         counts: LiveCounts,
         content: Content,

@@ -33,7 +33,7 @@ def trained(examples: Iterable[Examples], features: FeatureSet, start: Mlp) -> M
 
 
 def new_item_examples(
-    model: "Ranker", content: Content, moments: Iterable[Moment]
+    model: Ranker, content: Content, moments: Iterable[Moment]
 ) -> Iterator[Examples]:
     """An example for each moment at which the model's candidates held a right answer."""
     rng = np.random.default_rng(0)
@@ -51,7 +51,7 @@ def new_item_examples(
 
 
 def return_examples(
-    model: "Ranker", content: Content, moments: Iterable[Moment]
+    model: Ranker, content: Content, moments: Iterable[Moment]
 ) -> Iterator[Examples]:
     """An example for each moment at which the user opened a seen item, or one of the candidates."""
     for counts, history, answers in moments:
@@ -73,7 +73,7 @@ def return_examples(
 _HOLDS_WITHOUT_ORDER = [np.array([not each.needs_order for each in part]) for part in FEATURES]
 
 
-def _masked(features: FeatureValues, model: "Ranker") -> FeatureValues:
+def _masked(features: FeatureValues, model: Ranker) -> FeatureValues:
     """Where order means nothing, the features that need it are 0, and so get no weight."""
     if model.is_ordered:
         return features

@@ -56,8 +56,8 @@ def validation_rows(split: HoldoutSplit, newer: Bools | None) -> Ints:
 def validate(
     split: HoldoutSplit,
     rows: Ints,
-    model: "Ranker",
-    serving: "Ranker | None",
+    model: Ranker,
+    serving: Ranker | None,
     content: Content,
     newer: Bools | None,
 ) -> Holdout:
@@ -73,7 +73,7 @@ def validate(
     return Holdout(ndcg, popular, len(rows), old[0] if old else None, missed)
 
 
-def ndcg_at(moment: Moment, model: "Ranker", content: Content) -> float:
+def ndcg_at(moment: Moment, model: Ranker, content: Content) -> float:
     return _ndcg(
         ranked_candidates(model.scorer(moment.history, moment.counts, content)).items, moment
     )

@@ -78,7 +78,7 @@ class Side:
         start[self.first_variances == UNUSED] = 0
         self.moments[:] = Posterior(start, np.zeros((SIZE, SIZE, 1)), start[0]).moments().T
 
-    def update(self, other: "Side", noise: float) -> float:
+    def update(self, other: Side, noise: float) -> float:
         """Infer every row and then the prior. Gives the noise that is left."""
         other_means = np.ascontiguousarray(other.moments[:, MEAN])
         spread = PRIOR_ROWS * np.diag(self.first_variances)

@@ -138,7 +138,7 @@ class Backup:
                 self._check_format(file.readline(len(_FIRST_LINE) + 8))
                 with gzip.GzipFile(fileobj=file) as packed:
                     yield packed
-        except (EOFError, gzip.BadGzipFile, zlib.error, msgspec.DecodeError):
+        except EOFError, gzip.BadGzipFile, zlib.error, msgspec.DecodeError:
             raise self._damaged() from None
         except OSError as error:
             raise InvalidError(f"can't read {self._path}: {error.strerror}") from None

@@ -45,7 +45,7 @@ _NOT_COPIED = {
 def parts_of(store: SiteStore) -> Iterator[file.Part]:
     try:
         store.keyspace.swap("sequence", "never")  # writes nothing, but fails if no write could work
-    except (FullError, WritesStoppedError):
+    except FullError, WritesStoppedError:
         return _parts_without_writing(store)
     return _parts_of_frozen(store)
 

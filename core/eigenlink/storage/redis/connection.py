@@ -36,7 +36,7 @@ class Database:
         self._replicated: set[str] = set()
 
     @property
-    def registry(self) -> "Shard":
+    def registry(self) -> Shard:
         """The server that holds the list of sites."""
         return Shard(self, SITES_KEY)
 
