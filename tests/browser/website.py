@@ -105,7 +105,7 @@ class Website:
 
     def token(self, user, seconds=600):
         claims = {"sub": user, "exp": int(time.time()) + seconds}
-        return jwt.encode(claims, self.settings["signing_secret"], "HS256")
+        return jwt.encode(claims, jwt.Key.from_secret(self.settings["signing_secret"]), "HS256")
 
     def history(self, user, kind="visit"):
         events = (event for event in self.api.events_of(user) if event["type"] == kind)

@@ -22,4 +22,4 @@ def sign_token(user: str | int, signing_secret: str, *, expires_in: float = 3600
         raise ValueError("a token needs a user and the site's signing secret")
     # A browser refuses a token from before a logout, so no two may be alike.
     claims = {"sub": str(user), "exp": int(time.time() + expires_in), "jti": uuid4().hex}
-    return jwt.encode(claims, signing_secret, "HS256")
+    return jwt.encode(claims, jwt.Key.from_secret(signing_secret), "HS256")

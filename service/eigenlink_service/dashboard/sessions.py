@@ -130,5 +130,5 @@ def _fingerprint(site: SiteReplica, key_digest: str) -> str:
     return site.signer.sign(b"session " + key_digest.encode()).hex()
 
 
-def _signer(site: SiteReplica) -> bytes:
-    return site.signer.secret + b"session"
+def _signer(site: SiteReplica) -> jwt.Key:
+    return jwt.Key.from_secret(site.signer.secret + b"session")

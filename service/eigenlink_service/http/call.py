@@ -116,7 +116,7 @@ def _claims(token: str, secrets: Sequence[str]) -> dict[str, Any]:
     try:
         return jwt.decode(
             token,
-            secrets[0],
+            jwt.Key.from_secret(secrets[0]),
             ["HS256"],
             # Many back ends' user ids are numbers, which PyJWT would refuse as a subject.
             {"require": ["sub", "exp"], "verify_sub": False, "verify_iat": False},

@@ -86,7 +86,7 @@ def test_a_double_click_replaces_the_other_keys_once(api, owner, twice, name):
 
 def test_tokens_under_a_replaced_signing_secret_work_only_for_the_overlap(api, owner, public):
     def status(secret):
-        token = jwt.encode({"sub": "ann", "exp": time.time() + 600}, secret)
+        token = jwt.encode({"sub": "ann", "exp": time.time() + 600}, jwt.Key.from_secret(secret))
         return public.request("GET", "/v1/recommendations", token=token).status
 
     secrets = [api.get("/v1/settings")["signing_secret"]]

@@ -77,13 +77,15 @@ def test_the_cookie_is_guarded_and_holds_no_key(api, owner):
 def test_an_altered_or_expired_cookie_is_no_session(api, owner, new_site, monkeypatch):
     good = owner.cookie.value
     claims = jwt.decode(good, options={"verify_signature": False})
-    moved = jwt.encode(claims | {"site": new_site().name}, "k" * 32).rpartition(".")[0]
+    moved = jwt.encode(
+        claims | {"site": new_site().name}, jwt.Key.from_secret("k" * 32)
+    ).rpartition(".")[0]
     for value in (
         "nonsense",
         f"{moved}.{good.rpartition('.')[2]}",
         jwt.encode(claims, None, "none"),
-        jwt.encode(claims, api.get("/v1/settings")["signing_secret"]),
-        jwt.encode({"site": ["?"]}, "k" * 32),
+        jwt.encode(claims, jwt.Key.from_secret(api.get("/v1/settings")["signing_secret"])),
+        jwt.encode({"site": ["?"]}, jwt.Key.from_secret("k" * 32)),
     ):
         owner.client.set_cookie(sessions.COOKIE, value, path="/dashboard")
         assert not owner.is_signed_in

@@ -39,7 +39,7 @@ def api(new_site):
         ("POST", "/v1/events", b'{"user":"\xff","item":"b"}', 400, "UTF-8"),
         ("POST", "/v1/events", b'{"user":"\\ud800","item":"b"}', 400, "not JSON"),
         ("POST", "/v1/events", b'{"user":"a","item":"b","rating":NaN}', 400, "not JSON"),
-        ("POST", "/v1/events", b"[" * 100_000, 400, "nested too deeply"),
+        ("POST", "/v1/events", b"[" * 2_000_000, 400, "nested too deeply"),
         ("POST", "/v1/events", b"[" + b",".join([EVENT] * 10_001) + b"]", 413, "limit is 10,000"),
         ("POST", "/v1/events", b"[" + b"0," * 1_100_000 + b"0]", 413, "1,000,000 values"),
         ("POST", "/v1/events", b" " * (33 << 20), 413, "the body is over the limit"),

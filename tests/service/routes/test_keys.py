@@ -33,7 +33,8 @@ def token(api, subject="ann", secret=None, algorithm="HS256", **claims):
     claims = {"sub": subject, "exp": time.time() + 600} | claims
     secret = secret or api.get("/v1/settings")["signing_secret"]
     kept = {name: value for name, value in claims.items() if value is not None}
-    return jwt.encode(kept, None if algorithm == "none" else secret, algorithm)
+    key = None if algorithm == "none" else jwt.Key.from_secret(secret, algorithm)
+    return jwt.encode(kept, key, algorithm)
 
 
 def visit_from(public, peer, number, item=PAGE, headers=None, **fields):

@@ -101,7 +101,8 @@ def return_features(
     `chance` is that item's chance among the new ones.
     """
     history = history.take(slice(-PROFILE_EVENTS, None))
-    visited = history.items[is_visit(history, np.append(-1, history.items[:-1]))][::-1].tolist()
+    previous = np.concatenate(([-1], history.items[:-1]))
+    visited = history.items[is_visit(history, previous)][::-1].tolist()
     backs = dict(zip(reversed(visited), range(len(visited) - 1, -1, -1), strict=True))
     latest = {item: at for at, item in enumerate(history.items.tolist())}
     back = np.array([backs.get(item, len(visited)) for item in seen.tolist()])
