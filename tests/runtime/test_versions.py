@@ -3,21 +3,19 @@
 Each test builds a throwaway environment from the package registries, and runs other tests in it.
 """
 
-import json
 import subprocess
 import sys
 import tomllib
 
 import pytest
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from tests.runtime.compose import ROOT
 from tests.support.tools import tool
 
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-TEST_TOOLS = "pytest", "pytest-xdist", "hypothesis"
+DEPENDENCIES = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+TEST_TOOLS = "pytest", "pytest-xdist", "hypothesis", "pandas", "polars"
 # Between them, these use every dependency, and `eigenlink serve` with its workers.
 CROSS_SECTION = (
     "tests/importers/test_tables.py",
@@ -68,24 +66,20 @@ def lowest_of(requirement):
 
 
 def test_every_dependency_has_a_lower_bound():
-    assert all(lowest_of(Requirement(each)) for each in PROJECT["dependencies"])
+    assert all(lowest_of(Requirement(each)) for each in DEPENDENCIES)
 
 
 @pytest.mark.trial
 def test_the_lowest_versions_work(tmp_path):
     check(tool("uv"), "venv", "--python", sys.executable, tmp_path / "lowest")
     python = tmp_path / "lowest/bin/python"
-    install(python, "--resolution", "lowest-direct", "--requirement", "pyproject.toml")
-    install(python, "--editable", ".", *TEST_TOOLS, "pandas", "polars")
-    listed = json.loads(check(tool("uv"), "pip", "list", "--python", python, "--format", "json"))
-    versions = {canonicalize_name(each["name"]): Version(each["version"]) for each in listed}
-    for wanted in map(Requirement, PROJECT["dependencies"]):
-        assert versions[wanted.name] == lowest_of(wanted), f"{wanted} was not tested"
+    lowest = [f"{each.name}=={lowest_of(each)}" for each in map(Requirement, DEPENDENCIES)]
+    install(python, "--editable", ".", *lowest, *TEST_TOOLS)
     run_tests(python, *CROSS_SECTION)
 
 
 @pytest.mark.trial
 def test_the_newest_python_works(tmp_path):
     python = newest_python(tmp_path)
-    install(python, "--editable", ".", *TEST_TOOLS, "pandas", "polars")
+    install(python, "--editable", ".", *TEST_TOOLS)
     run_tests(python, *CROSS_SECTION)
