@@ -20,7 +20,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 help:
 	@echo 'make demo   Run the service on a generated site  (ARGS="--port 8001")'
 	@echo 'make test   Run the tests                        (ARGS=tests/storage/backup JOBS=4)'
-	@echo 'make trials Run the long fault trials, for about half an hour'
+	@echo 'make trials Run the long fault trials, for about 45 minutes'
 	@echo 'make lint   Check style, types and the import rules'
 	@echo 'make lock   Write requirements/ anew from pyproject.toml  (ARGS=--upgrade)'
 	@echo 'make clients Write the generated parts of the clients anew; it needs npm'
