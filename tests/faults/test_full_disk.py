@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from eigenlink.errors import FullError
 from eigenlink.runtime.service import deployment
 from eigenlink.storage.backup.file import Backup
 from eigenlink.storage.redis import disk
@@ -38,6 +39,17 @@ def fill(folder):
 
 def is_refused_for_the_disk(answer):
     return is_refusal(answer) and "disk is full" in answer.body["detail"]
+
+
+def test_the_data_is_measured_again_once_the_disk_has_filled_further(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "_TRUST_SECONDS", 0)
+    watched, megabyte = disk.Disk(tmp_path), 10**6
+    usages = iter([(100 * megabyte, 0, free * megabyte) for free in (60, 59, 45)])
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: next(usages))
+    watched.require_room(0, lambda: 20 * megabyte)
+    watched.require_room(20 * megabyte, pytest.fail)
+    with pytest.raises(FullError, match=r"50\.0 MB needed"):
+        watched.require_room(20 * megabyte, lambda: 40 * megabyte)
 
 
 def test_short_of_space_new_data_is_refused_and_all_else_works(new_site, tmp_path, monkeypatch):

@@ -100,7 +100,8 @@ class Shard:
     def run(self, script: str, *arguments: Argument) -> Any:
         source, digest, adds_data = _script(script)
         if adds_data:
-            self._database.disk.require_room(self.server.rewrite_bytes)
+            server = self.server
+            self._database.disk.require_room(server.rewrite_bytes, server.measure_rewrite)
         try:
             return self.call("EVALSHA", digest, *self._keys, *arguments)
         except NoScriptError:

@@ -1,6 +1,7 @@
 """The disk under Redis's files. Redis exits when it can't append, so writes must stop sooner."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
@@ -57,6 +58,7 @@ class Disk:
         """`folder` is on the same disk as Redis's files, or None if this host can't see it."""
         self.folder = folder
         self._had_room_at = -_TRUST_SECONDS
+        self._free_when_measured = 0
 
     def space(self, rewrite_bytes: int) -> DiskSpace | None:
         if self.folder:
@@ -66,8 +68,14 @@ class Disk:
                     return DiskSpace(free, total, rewrite_bytes)
         return None
 
-    def require_room(self, rewrite_bytes: int) -> None:
-        if self.folder and monotonic() - self._had_room_at >= _TRUST_SECONDS:
-            if (space := self.space(rewrite_bytes)) and space.is_full:
+    def require_room(self, rewrite_bytes: int, measure_rewrite: Callable[[], int]) -> None:
+        """`rewrite_bytes` may be seconds old, in which a bulk load can outgrow the margin."""
+        if not self.folder or monotonic() - self._had_room_at < _TRUST_SECONDS:
+            return
+        if space := self.space(rewrite_bytes):
+            if abs(space.free - self._free_when_measured) > space.margin // 8:
+                space = space._replace(rewrite=measure_rewrite())
+                self._free_when_measured = space.free
+            if space.is_full:
                 raise FullError(space.warning())
-            self._had_room_at = monotonic()
+        self._had_room_at = monotonic()

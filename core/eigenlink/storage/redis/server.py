@@ -97,6 +97,10 @@ class Server:
     def info(self, section: str) -> dict[str, str]:
         return parse_info(self.call(("INFO", section)))
 
+    def measure_rewrite(self) -> int:
+        self.rewrite_bytes = rewrite_bytes(self.info("default"))
+        return self.rewrite_bytes
+
     def setting(self, name: str) -> str | None:
         """None if the server hides it, as managed ones do, by an error or by an empty reply."""
         with suppress(UnavailableError):
